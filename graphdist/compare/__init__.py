@@ -1,0 +1,1 @@
+"""The block kernels that compare embeddings."""

@@ -1,0 +1,1 @@
+"""Schedulers for the stages: Spark, and a pool in this process."""

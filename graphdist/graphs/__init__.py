@@ -1,0 +1,1 @@
+"""Graphs on a shared node index."""

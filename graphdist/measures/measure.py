@@ -1,0 +1,122 @@
+"""The contract of a measure: a graph becomes a matrix with a row per node, and two matrices are compared."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphdist.graphs.graph import Graph
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+Comparison: TypeAlias = Literal["l1", "frobenius", "euclidean", "cosine"]
+# A Graph stands for its own adjacency matrix, which then never has to be formed.
+Matrix: TypeAlias = "NDArray[Any] | csr_array | Graph"
+State: TypeAlias = Mapping[str, NDArray[Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """What all graphs of a collection share: the node ids, the direction, and the state that `fit` learned."""
+
+    nodes: Sequence[str]
+    directed: bool
+    state: State = field(default_factory=dict)
+
+    @property
+    def n(self) -> int:
+        return len(self.nodes)
+
+
+@dataclass(frozen=True)
+class Form:
+    """The shape of a measure's matrices, known before any is computed."""
+
+    width: int
+    symmetric: bool = False
+    sparse: bool = False
+    # The empty graph's matrix must be this value times the identity.
+    empty_diagonal: float = 0.0
+
+
+class Cost(NamedTuple):
+    """Estimates for one graph."""
+
+    entries: float  # non-zero entries of its whole matrix
+    working_bytes: float  # peak memory of `embed`
+
+
+class Treatment(NamedTuple):
+    """What a measure makes of each feature of a graph, in a few words."""
+
+    direction: str
+    weights: str
+    loops: str
+    disconnected: str
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A distance between graphs. A subclass is a frozen dataclass whose fields are its parameters.
+
+    Shared code stacks the signs, normalises rows, takes triangles and cuts cells, so `embed` returns the matrix as
+    the definition gives it. The first line of the subclass's docstring is its summary in `graphdist measures`.
+    """
+
+    treatment: ClassVar[Treatment]
+    # False: the positive and the negative part are embedded separately, and their rows are stacked.
+    takes_signs: ClassVar[bool] = False
+    # False: the matrix has one row for the whole graph, so a distance has no node shares.
+    per_node: ClassVar[bool] = True
+    # False: embedding again is as quick as reading a stored embedding.
+    worth_storing: ClassVar[bool] = True
+    # What to use when this measure does not fit in memory.
+    alternative: ClassVar[str] = "ged, sfe or deltacon:groups=32"
+
+    @property
+    def comparison(self) -> Comparison:
+        raise TypeError(f"{type(self).__name__} must define its comparison")
+
+    @property
+    def survives_new_nodes(self) -> bool:
+        """Whether an added isolated node leaves every distance, and every old entry of the matrix, as it was."""
+        return True
+
+    @property
+    def fit_sample(self) -> int:
+        """The most graphs that `fit` wants to see; 0 for a measure that learns nothing."""
+        return 0
+
+    def fit(self, sample: Sequence[Graph], frame: Frame) -> State:
+        """Learn what all graphs must share. Unless the measure takes signs, the sample holds sign parts."""
+        return {}
+
+    def form(self, frame: Frame) -> Form:
+        raise TypeError(f"{type(self).__name__} must define its form")
+
+    def cost(self, frame: Frame, edges: float) -> Cost:
+        """For a graph with this many edges. It is asked before `fit` too, when the state is empty."""
+        entries = frame.n * self.form(frame).width
+        return Cost(entries, 32 * entries + 64 * edges)
+
+    def embed(self, graph: Graph, frame: Frame) -> Matrix:
+        """The graph's matrix: a pure function, safe to call from several threads. The caller may overwrite it."""
+        raise TypeError(f"{type(self).__name__} must define its embedding")
+
+    def scalars(self, graph: Graph) -> tuple[float, ...]:
+        """The numbers about a whole graph, signs and all, that `finish` needs."""
+        return ()
+
+    def finish(
+        self, total: NDArray[np.float64], first: NDArray[np.float64], second: NDArray[np.float64], frame: Frame
+    ) -> NDArray[np.float64]:
+        """Distances from the comparison's sums over all rows; under `frobenius` these are sums of squares.
+
+        `first[k]` and `second[k]` hold scalar k of the graphs on each side, and broadcast against `total`.
+        """
+        return np.sqrt(total) if self.comparison == "frobenius" else total

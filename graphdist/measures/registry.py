@@ -1,0 +1,100 @@
+"""Every measure by name, and the SPEC syntax `name:key=value,key=value`."""
+
+from __future__ import annotations
+
+import dataclasses
+import difflib
+import pkgutil
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from graphdist.errors import UsageError
+
+if TYPE_CHECKING:
+    from graphdist.measures.measure import Measure
+
+# Named rather than imported, so that listing the measures loads no numerical library.
+BUILT_IN = {
+    "ged": "ged:GraphEditDistance",
+    "deltacon": "deltacon:DeltaCon",
+    "sfe": "sfe:SimpleFeatures",
+    "simrank": "simrank:SimRank",
+    "refex": "refex:ReFeX",
+    "rolx": "rolx:RolX",
+    "deepwalk": "deepwalk:DeepWalk",
+    "gsim": "gsim:GSim",
+    "pagesim": "pagesim:PageSim",
+    "walk-pmi": "walk_pmi:WalkPmi",
+    "frobenius": "frobenius:Frobenius",
+    "hamming": "hamming:Hamming",
+    "jaccard": "jaccard:Jaccard",
+    "correlation": "correlation:Correlation",
+    "resistance": "resistance:Resistance",
+    "diffusion": "diffusion:Diffusion",
+    "spectral": "spectral:Spectral",
+    "netlsd": "netlsd:NetLsd",
+}
+DEFAULT_MEASURES = ("ged", "deltacon", "sfe")
+ENTRY_POINT_GROUP = "graphdist.measures"
+
+_registered: dict[str, Measure] = {}
+
+
+def register(name: str, measure: Measure) -> None:
+    """Make a user's measure known by name in this process."""
+    if name in BUILT_IN:
+        raise UsageError(f"{name!r} is a built-in measure; register yours under another name")
+    if not name or ":" in name:
+        raise UsageError(f"{name!r} cannot name a measure: a name is not empty and has no colon")
+    _registered[name] = measure
+
+
+def measure_names() -> list[str]:
+    return list(dict.fromkeys([*BUILT_IN, *_registered, *_installed()]))
+
+
+def parse_measure(spec: str) -> Measure:
+    """The measure that a SPEC names, with its parameters checked."""
+    name, _, listed = spec.partition(":")
+    defaults = _with_defaults(name)
+    known = parameters(defaults)
+    given: dict[str, str] = {}
+    for item in filter(None, listed.split(",")):
+        key, equals, value = (part.strip() for part in item.partition("="))
+        if not equals or key not in known or key in given:
+            takes = f"takes {', '.join(known)}, each once as key=value" if known else "takes no parameters"
+            raise UsageError(f"cannot use {item!r} in the measure {spec!r}: {name} {takes}")
+        given[key] = value
+    if not given:
+        return defaults
+    try:
+        checked = msgspec.convert(known | given, type(defaults), strict=False)
+    except msgspec.ValidationError as error:
+        raise UsageError(f"bad parameter in the measure {spec!r}: {str(error).replace('$.', '')}") from None
+    return checked
+
+
+def parameters(measure: Measure) -> dict[str, Any]:
+    """The values that a SPEC may set. A field that is left out of the repr is not one of them."""
+    return {field.name: getattr(measure, field.name) for field in dataclasses.fields(measure) if field.repr}
+
+
+def _with_defaults(name: str) -> Measure:
+    if name in BUILT_IN:
+        return pkgutil.resolve_name(f"graphdist.measures.{BUILT_IN[name]}")()
+    if name in _registered:
+        return _registered[name]
+    if load := _installed().get(name):
+        loaded = load()
+        return loaded() if isinstance(loaded, type) else loaded
+    close = difflib.get_close_matches(name.lower(), measure_names(), n=1)
+    advice = f"did you mean {close[0]}?" if close else f"choose from {', '.join(measure_names())}"
+    raise UsageError(f"unknown measure {name!r}; {advice}")
+
+
+def _installed() -> dict[str, Callable[[], Any]]:
+    from importlib.metadata import entry_points
+
+    return {entry.name: entry.load for entry in entry_points(group=ENTRY_POINT_GROUP)}

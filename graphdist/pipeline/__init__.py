@@ -1,0 +1,1 @@
+"""The stages of a run, written against the Engine contract."""

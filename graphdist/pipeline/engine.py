@@ -1,0 +1,71 @@
+"""The Engine contract: all that a stage may ask of a scheduler."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+
+import pyarrow as pa
+
+if TYPE_CHECKING:
+    from graphdist.pipeline.progress import Progress
+    from graphdist.readers.scan import Scan
+    from graphdist.runs.store import Store
+
+# A lazy, partitioned table. Only the engine that made it looks inside.
+Data: TypeAlias = Any
+Batches: TypeAlias = Iterator[pa.RecordBatch]
+
+
+class Engine(Protocol):
+    """Runs pure functions over Arrow batches.
+
+    A function is given the batches of one partition, cut at no particular row, and may be run twice. What it yields
+    must have the columns of the declared schema, in order; a text column may be dictionary-encoded. A GraphdistError
+    that it raises reaches the caller as itself, without retries.
+    """
+
+    store: Store
+    progress: Progress
+    cores: int
+    task_memory: int  # bytes that one task may use
+
+    def scan(self, scan: Scan) -> Data:
+        """Users' files, as rows, lines or bytes."""
+
+    def load(self, files: Sequence[str], schema: pa.Schema) -> Data:
+        """Parquet parts that `save` wrote; there may be none."""
+
+    def from_batches(self, batches: Sequence[pa.RecordBatch], schema: pa.Schema) -> Data:
+        """Rows that the driver already has."""
+
+    def union(self, parts: Sequence[Data]) -> Data:
+        """The rows of several tables with one schema."""
+
+    def map(self, data: Data, fn: Callable[[Batches], Batches], schema: pa.Schema) -> Data:
+        """Apply a function to each partition."""
+
+    def group(
+        self,
+        data: Data,
+        tasks: int,
+        fn: Callable[[int, Batches], Batches],
+        schema: pa.Schema,
+        routes: Sequence[Sequence[int]] | None = None,
+    ) -> Data:
+        """Send each row to the tasks `routes[row.key]`, or without routes to the task `row.key`.
+
+        `key` is an int32 column. `fn(task, batches)` runs for every task, even one that receives nothing.
+        """
+
+    def keep(self, data: Data) -> Data:
+        """Compute now, so that later uses do not compute again."""
+
+    def release(self, data: Data) -> None:
+        """Free what `keep` or `save` holds."""
+
+    def save(self, data: Data, folder: str, reuse: bool = False) -> Data:
+        """Write Parquet parts to a fresh folder. The result reads them; `reuse` says that it will, and soon."""
+
+    def collect(self, data: Data) -> pa.Table:
+        """Bring a small table to the driver, with exactly its declared schema."""

@@ -1,0 +1,1 @@
+"""The run folder: its manifest, its contents and how they are published."""

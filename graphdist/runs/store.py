@@ -1,0 +1,46 @@
+"""The Store contract: the few things that a run needs of a file system."""
+
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+
+class Entry(NamedTuple):
+    path: str
+    size: int
+    is_folder: bool
+    modified: float
+
+
+class Store(Protocol):
+    """Paths are text with forward slashes. A failure of the file system is an OSError."""
+
+    def absolute(self, path: str) -> str:
+        """The path in the form that entries have."""
+
+    def stat(self, path: str) -> Entry | None:
+        """What is at exactly this path, if anything."""
+
+    def glob(self, pattern: str) -> list[Entry]:
+        """Whatever a pattern matches, sorted by path."""
+
+    def children(self, folder: str, recursive: bool = False) -> list[Entry]:
+        """A folder's entries, hidden ones too, sorted by path; if recursive, every file below it and no folder."""
+
+    def head(self, path: str, size: int = -1) -> bytes:
+        """The first bytes of a file, or all of them."""
+
+    def fetch(self, path: str) -> AbstractContextManager[Path]:
+        """A local file with the same content, to be read within the block."""
+
+    def put(self, path: str, content: bytes) -> None:
+        """Write a whole file, and any folders above it. No reader sees a part of it."""
+
+    def move(self, source: str, target: str) -> None:
+        """Rename a file or folder to a path where nothing is, making the folders above it."""
+
+    def delete(self, path: str) -> None:
+        """Remove a file or a folder with its contents, if it is there."""
+
+    def lock(self, path: str) -> AbstractContextManager[None]:
+        """Be the only holder of a lock file within the block, or raise BusyError. A dead holder does not count."""
