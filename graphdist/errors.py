@@ -29,3 +29,8 @@ class BusyError(GraphdistError):
     """Another writer holds the run folder."""
 
     exit_code = 3
+
+
+def printable(text: str) -> str:
+    """Users' text for a terminal or a log, with control characters spelled out so that they do nothing."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

@@ -28,7 +28,8 @@ class Engine(Protocol):
     store: Store
     progress: Progress
     cores: int
-    task_memory: int  # bytes that one task may use
+    task_memory: int  # bytes that each task may use while every core has one
+    lone_task_memory: int  # bytes for a task that has the machine to itself, and for the driver
 
     def scan(self, scan: Scan) -> Data:
         """Users' files, as rows, lines or bytes."""

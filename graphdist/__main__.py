@@ -1,0 +1,3 @@
+from graphdist.cli.main import main
+
+main()

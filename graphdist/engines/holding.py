@@ -1,0 +1,55 @@
+"""Where the embedded engine puts batches between stages: in memory, and on disk past the budget."""
+
+import tempfile
+import threading
+import weakref
+from collections.abc import Callable
+from typing import IO, TypeAlias
+
+import psutil
+import pyarrow as pa
+
+Held: TypeAlias = Callable[[], pa.RecordBatch]
+
+
+class Budget:
+    """Tells whether this process has grown by less than a limit. Measuring spares counting shared buffers twice."""
+
+    def __init__(self, limit: int) -> None:
+        self._process = psutil.Process()
+        self._ceiling = self._process.memory_info().rss + limit
+
+    def has_room(self) -> bool:
+        return self._process.memory_info().rss < self._ceiling
+
+
+class Holding:
+    """Batches for later. Its file has no name, so nothing is left behind even after a kill."""
+
+    def __init__(self, folder: str | None) -> None:
+        self._folder = folder
+        self._file: IO[bytes] | None = None
+        self._turn = threading.Lock()
+
+    def hold(self, batch: pa.RecordBatch, in_memory: bool) -> Held:
+        if in_memory:
+            return lambda: batch
+        sink = pa.BufferOutputStream()
+        with pa.ipc.new_stream(sink, batch.schema) as writer:
+            writer.write_batch(batch)
+        content = sink.getvalue()
+        with self._turn:
+            if self._file is None:
+                self._file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
+                weakref.finalize(self, self._file.close)
+            offset, size = self._file.seek(0, 2), content.size
+            self._file.write(content)
+        return lambda: self._read(offset, size)
+
+    def _read(self, offset: int, size: int) -> pa.RecordBatch:
+        content = pa.allocate_buffer(size)
+        with self._turn:
+            assert self._file is not None
+            self._file.seek(offset)
+            self._file.readinto(content)  # type: ignore[attr-defined]
+        return pa.ipc.open_stream(content).read_next_batch()

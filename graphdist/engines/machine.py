@@ -1,0 +1,22 @@
+"""How much of this machine a run may use."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+_DEFAULT_SHARE_OF_MEMORY = 0.7
+
+
+def default_memory() -> int:
+    """Most of the free memory, within the container's limit if there is one."""
+    available = psutil.virtual_memory().available
+    for limit in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):
+        with suppress(OSError, ValueError):
+            available = min(available, int(Path(limit).read_text()))
+    return int(_DEFAULT_SHARE_OF_MEMORY * available)
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

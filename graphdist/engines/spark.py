@@ -1,0 +1,182 @@
+"""The Spark engine: it partitions, joins, retries and writes, and runs the stages' functions on Arrow batches."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
+from functools import reduce
+from itertools import chain
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+from pyspark import StorageLevel
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import from_arrow_schema
+
+from graphdist.engines.spark_errors import ErrorChannel
+from graphdist.engines.spark_placement import partition_keys
+from graphdist.pipeline.engine import Batches
+from graphdist.pipeline.progress import Progress
+from graphdist.runs.store import Store
+
+if TYPE_CHECKING:
+    from graphdist.readers.scan import Scan
+
+_COLLECTED = pa.schema([("batch", pa.binary())])
+
+
+@dataclass(frozen=True)
+class Distributed:
+    """A DataFrame with the Arrow schema that it was declared with."""
+
+    frame: DataFrame
+    schema: pa.Schema
+    # Spark counts batches in rows, so it must be told when computing this reads rows of many kilobytes.
+    reads_bulky_rows: bool = False
+
+    @property
+    def bulky(self) -> bool:
+        return self.reads_bulky_rows or pa.binary() in self.schema.types
+
+
+class SparkEngine:
+    """Uses only what Spark Connect offers too, and changes no setting: `SparkJobEngine` adds the rest."""
+
+    store: Store
+
+    def __init__(self, spark: SparkSession, cores: int, task_memory: int, progress: Progress | None = None) -> None:
+        self.spark = spark
+        self.cores = cores
+        self.task_memory = self.lone_task_memory = task_memory
+        self.progress = progress or Progress()
+        self._errors = ErrorChannel()
+
+    def scan(self, scan: Scan) -> Distributed:
+        from graphdist.engines.spark_scan import scan_frame
+
+        return Distributed(scan_frame(self.spark, scan, self.cores), scan.schema)
+
+    def load(self, files: Sequence[str], schema: pa.Schema) -> Distributed:
+        if not files:
+            return self.from_batches([], schema)
+        reader = self.spark.read.schema(from_arrow_schema(schema))
+        return Distributed(reader.parquet(*map(literal_path, files)), schema)
+
+    def from_batches(self, batches: Sequence[pa.RecordBatch], schema: pa.Schema) -> Distributed:
+        rows = [_serialize(batch) for batch in batches]
+
+        def restore(numbers: Batches) -> Batches:
+            for batch in numbers:
+                for number in batch["id"].to_pylist():
+                    yield from pa.ipc.open_stream(rows[number])
+
+        numbers = self.spark.range(len(rows), numPartitions=max(1, min(len(rows), self.cores)))
+        return self.map(Distributed(numbers, pa.schema([("id", pa.int64())])), restore, schema)
+
+    def union(self, parts: Sequence[Distributed]) -> Distributed:
+        frame = reduce(lambda left, right: left.unionByName(right), (part.frame for part in parts))
+        return Distributed(frame, parts[0].schema, any(part.reads_bulky_rows for part in parts))
+
+    def map(self, data: Distributed, fn: Callable[[Batches], Batches], schema: pa.Schema) -> Distributed:
+        errors = self._errors
+
+        def apply(batches: Batches) -> Batches:
+            with errors.sending():
+                # Spark matches columns by position and checks nothing; a cast checks names and types.
+                yield from (batch.cast(schema) for batch in fn(batches) if batch.num_rows)
+
+        return Distributed(data.frame.mapInArrow(apply, from_arrow_schema(schema)), schema, data.bulky)
+
+    def group(
+        self,
+        data: Distributed,
+        tasks: int,
+        fn: Callable[[int, Batches], Batches],
+        schema: pa.Schema,
+        routes: Sequence[Sequence[int]] | None = None,
+    ) -> Distributed:
+        def constant(value: object, kind: str) -> F.Column:
+            return F.from_json(F.lit(json.dumps(value)), kind)
+
+        key = F.col("key")
+        task = key if routes is None else F.explode(constant([list(to) for to in routes], "array<array<int>>")[key])
+        routed = data.frame.select("*", task.alias("_task"))
+        # One row with a null key for each task, so that a task with no input runs too.
+        calls = self.spark.range(tasks, numPartitions=1).select(F.col("id").cast("int").alias("_task"))
+        rows = routed.unionByName(calls, allowMissingColumns=True)
+        placed = rows.repartition(tasks, constant(partition_keys(tasks), "array<int>")[F.col("_task")])
+
+        def apply(batches: Batches) -> Batches:
+            first = next(batches)
+            yield from fn(first["_task"][0].as_py(), _without_calls(chain([first], batches)))
+
+        return self.map(Distributed(placed, data.schema, data.bulky), apply, schema)
+
+    def keep(self, data: Distributed) -> Distributed:
+        with self._action(data):
+            kept = data.frame.persist(StorageLevel.DISK_ONLY)
+            kept.count()
+        return Distributed(kept, data.schema)
+
+    def release(self, data: Distributed) -> None:
+        data.frame.unpersist()
+
+    def save(self, data: Distributed, folder: str, reuse: bool = False) -> Distributed:
+        writer = data.frame.write.mode("errorifexists")
+        if pa.binary() in data.schema.types:
+            # Small row groups, checked from the first row on: Parquet's defaults expect rows of a few bytes.
+            writer = writer.options(compression="none").options(
+                **{
+                    "parquet.enable.dictionary": "false",
+                    "parquet.block.size": str(8 << 20),
+                    "parquet.page.size.row.check.min": "1",
+                    "parquet.page.size.row.check.max": "8",
+                    "parquet.statistics.truncate.length": "16",
+                }
+            )
+        with self._action(data):
+            writer.parquet(folder)
+        return self.load([folder], data.schema)
+
+    def collect(self, data: Distributed) -> pa.Table:
+        # DataFrame.toArrow needs Spark 4, so each batch travels as one row of bytes.
+        def wrap(batches: Batches) -> Batches:
+            for batch in batches:
+                yield pa.record_batch([pa.array([_serialize(batch)], pa.binary())], schema=_COLLECTED)
+
+        with self._action(data):
+            rows = self.map(data, wrap, _COLLECTED).frame.collect()
+        batches = (batch.cast(data.schema) for row in rows for batch in pa.ipc.open_stream(bytes(row.batch)))
+        return pa.Table.from_batches(batches, data.schema)
+
+    @contextmanager
+    def _action(self, data: Distributed) -> Iterator[None]:
+        with self._errors.receiving(), self._tuned(data):
+            yield
+
+    def _tuned(self, data: Distributed) -> AbstractContextManager[None]:
+        return nullcontext()
+
+
+def literal_path(path: str) -> str:
+    """Spark's readers take every path as a glob."""
+    return "".join(f"\\{char}" if char in "\\*?[]{}" else char for char in path)
+
+
+def _without_calls(batches: Batches) -> Batches:
+    for batch in batches:
+        rows = batch.drop_columns(["_task"])
+        if rows["key"].null_count:
+            rows = rows.filter(rows["key"].is_valid())
+        if rows.num_rows:
+            yield rows
+
+
+def _serialize(batch: pa.RecordBatch) -> bytes:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, batch.schema) as writer:
+        writer.write_batch(batch)
+    return sink.getvalue().to_pybytes()

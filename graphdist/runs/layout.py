@@ -1,0 +1,59 @@
+"""The names in a run folder. Readers of Parquet pass over those that start with an underscore."""
+
+import pyarrow as pa
+import xxhash
+
+MANIFEST = "manifest.json"
+SUMMARY = "summary.json"
+REPORT = "report.html"
+DISTANCES = "distances"
+NEIGHBORS = "neighbors"
+GRAPHS = "graphs"
+CLUSTERS = "clusters"
+ANOMALIES = "anomalies"
+ANALYSIS = (CLUSTERS, ANOMALIES, SUMMARY, REPORT)
+
+STATE = "_state"
+WORK = "_work"
+LOCK = "_lock"
+CATALOGUE = f"{STATE}/catalogue.parquet"
+LABELS = f"{STATE}/labels.parquet"
+NODES = f"{STATE}/nodes.parquet"
+# Under --neighbors: all distances among a sample of the graphs.
+SAMPLE = f"{STATE}/sample"
+
+GRAPH_COLUMNS = ["graph", "label", "time", "active_nodes", "edges", "total_weight"]
+DISTANCE_ROWS = pa.schema(
+    [("measure", pa.string()), ("graph_a", pa.string()), ("graph_b", pa.string()), ("distance", pa.float64())]
+)
+NEIGHBOR_ROWS = pa.schema(
+    [
+        ("measure", pa.string()),
+        ("graph", pa.string()),
+        ("neighbor", pa.string()),
+        ("rank", pa.int32()),
+        ("distance", pa.float64()),
+    ]
+)
+
+
+def measure_key(spec: str) -> str:
+    """A name for a measure's files that every file system takes. Its Parquet parts start with it."""
+    name = "".join(char for char in spec.partition(":")[0] if char.isascii() and char.isalnum())
+    return f"{name or 'measure'}-{xxhash.xxh32_hexdigest(spec.encode())}"
+
+
+def distance_batch(batch: int) -> str:
+    return f"{DISTANCES}/batch={batch:06d}"
+
+
+def packed_batch(batch: int) -> str:
+    return f"{STATE}/packed/{batch:06d}"
+
+
+def fitted_state(key: str) -> str:
+    return f"{STATE}/fitted/{key}.npz"
+
+
+def embedding_batch(key: str, batch: int) -> str:
+    return f"{STATE}/embeddings/{key}/{batch:06d}"

@@ -1,0 +1,55 @@
+import os
+from dataclasses import dataclass
+
+import pytest
+
+from graphdist.cli.main import execute
+from graphdist.engines.embedded import EmbeddedEngine
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    """The one session of the suite. `viewfs://test/tmp/` shows pytest's folder to Hadoop, and not to Python."""
+    from graphdist.engines.spark_job import start_session
+
+    root = os.path.dirname(os.path.dirname(__file__))
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [root, os.environ.get("PYTHONPATH")]))
+    mount = {"spark.hadoop.fs.viewfs.mounttable.test.link./tmp": tmp_path_factory.getbasetemp().as_uri()}
+    session = start_session("local[2]", mount)
+    yield session
+    session.stop()
+
+
+@pytest.fixture
+def viewfs(spark, tmp_path_factory):
+    """Turns a path below tmp_path into its viewfs:// form."""
+    return lambda path: f"viewfs://test/tmp/{path.relative_to(tmp_path_factory.getbasetemp())}"
+
+
+@pytest.fixture(params=["embedded", "spark"])
+def engine(request):
+    if request.param == "embedded":
+        return EmbeddedEngine()
+    from graphdist.engines.spark_job import SparkJobEngine
+
+    return SparkJobEngine(request.getfixturevalue("spark"))
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs `graphdist ...` in this process, and insists on the exit code. With --master, ask for `spark` too."""
+
+    def call(*arguments, code=0):
+        capsys.readouterr()
+        outcome = Outcome(execute([str(argument) for argument in arguments]), *capsys.readouterr())
+        assert outcome.code == code, outcome.err
+        return outcome
+
+    return call
