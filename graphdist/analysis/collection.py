@@ -1,0 +1,79 @@
+"""The graphs of a run, as the analysis sees them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from graphdist.analysis.groups import Codes, Floats, encode
+from graphdist.analysis.options import AnalysisOptions
+from graphdist.analysis.space import sampling_order
+from graphdist.analysis.study import Subjects
+
+LABEL = "label"
+
+
+def is_ordered(options: AnalysisOptions, graphs: pa.Table) -> bool:
+    return options.ordered or graphs["time"].null_count < graphs.num_rows
+
+
+@dataclass(frozen=True)
+class Collection:
+    """`graphs` and `labels` have a row for each graph of the run, and `compared` are the rows that have distances."""
+
+    graphs: pa.Table
+    labels: pa.Table
+    compared: NDArray[Any]
+    options: AnalysisOptions
+
+    @property
+    def sampled(self) -> bool:
+        return len(self.compared) < self.graphs.num_rows
+
+    @property
+    def sequence(self) -> bool:
+        """A sample of a sequence has gaps, so it is taken as a collection in no order."""
+        return is_ordered(self.options, self.graphs) and not self.sampled
+
+    @cached_property
+    def ids(self) -> list[str]:
+        return self.graphs["graph"].to_pylist()
+
+    @cached_property
+    def members(self) -> NDArray[Any]:
+        """The places in `compared` of the graphs that are clustered and tested: in a sequence, those with an edge."""
+        if is_ordered(self.options, self.graphs):
+            return np.flatnonzero(self.column("edges")[self.compared])
+        return np.arange(len(self.compared))
+
+    @cached_property
+    def analyzed(self) -> NDArray[Any]:
+        """The rows of `members`."""
+        return self.compared[self.members]
+
+    @cached_property
+    def volume(self) -> Floats:
+        """Each graph's total weight; its edges, if negative weights leave a total of zero or less."""
+        weight, edges = self.column("total_weight"), self.column("edges")
+        return weight if (weight[edges > 0] > 0).all() else edges
+
+    @cached_property
+    def subjects(self) -> Subjects:
+        tested = [LABEL] * (LABEL in self.labels.column_names) + self.options.test
+        labels = {name: self.groups(name)[0] for name in tested}
+        strata = self.groups(self.options.strata)[0] if self.options.strata else None
+        order = sampling_order(len(self.analyzed), next(iter(labels.values()), None))
+        return Subjects(order, labels, strata, [self.volume[self.analyzed], self.column("edges")[self.analyzed]])
+
+    def groups(self, name: str) -> tuple[Codes, list[str]]:
+        """A label column over the analyzed graphs, and the name of each code."""
+        values = self.labels[name].to_pylist()
+        return encode(values[row] for row in self.analyzed.tolist())
+
+    def column(self, name: str) -> Floats:
+        return np.array(self.graphs[name].to_pylist(), np.float64)

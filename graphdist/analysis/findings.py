@@ -1,0 +1,144 @@
+"""A summary in a few sentences, for the terminal and the top of the report."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeAlias
+
+Summary: TypeAlias = dict[str, Any]
+
+SIGNIFICANT = 0.05
+_NAMED = 3
+_LOW_AGREEMENT = 0.5
+
+
+def findings(summary: Summary) -> list[str]:
+    if summary["analyzed_graphs"] < 2:
+        return [*_scope(summary), "There are fewer than two graphs to compare."]
+    parts = (_labels, _clusters, _flags, _changes, _cautions, _scope)
+    return [sentence for part in parts for sentence in part(summary)]
+
+
+def _labels(summary: Summary) -> Iterator[str]:
+    measures, best = summary["measures"], summary["best_measure"]
+    for name, column in summary["labels"].items():
+        fits = {spec: found if name == "label" else found["tests"][name] for spec, found in measures.items()}
+        subject = "labels" if name == "label" else f"values of {name}"
+        if column["groups"] < 2 or column["groups"] == column["graphs"]:
+            why = "no two graphs share one" if column["groups"] > 1 else "there are fewer than two"
+            yield f"The {subject} cannot be tested: {why}."
+        elif fits[best]["permanova"]["r2"] is not None:
+            yield _difference(subject, column["groups"], best, fits[best], summary["strata"])
+        if name == "label" and len(measures) > 1 and fits[best]["discriminability"] is not None:
+            top = round(fits[best]["discriminability"], 3)
+            equal = [spec for spec, fit in fits.items() if round(fit["discriminability"] or 0, 3) == top]
+            verb = "tells the labels apart best" if len(equal) == 1 else "tell the labels apart equally well"
+            yield f"{_listed(equal)} {verb} (discriminability {top:.3f}, where 0.5 is chance)."
+
+
+def _difference(subject: str, groups: int, spec: str, fit: Summary, strata: str | None) -> str:
+    test = fit["permanova"]
+    share = f"the {subject} account for {test['r2']:.0%} of the variation under {spec}"
+    if test["p"] is None:
+        return f"Across {groups:,} groups, {share}."
+    verdict = "differ" if test["p"] <= SIGNIFICANT else "do not differ clearly"
+    within = f", permuted within {strata}" if strata else ""
+    return f"The {groups:,} groups {verdict}: {share} (PERMANOVA p = {test['p']:.3g}{within})."
+
+
+def _clusters(summary: Summary) -> Iterator[str]:
+    measures = summary["measures"]
+    alike = [spec for spec, found in measures.items() if found["all_equal"]]
+    flat = [spec for spec, found in measures.items() if found["has_clusters"] is False]
+    spec = next((spec for spec in (summary["best_measure"], *measures) if spec not in alike + flat), None)
+    if spec and (found := measures[spec])["silhouette"] is not None:
+        sentence = f"Under {spec} the graphs fall into {found['clusters']:,} clusters"
+        if found["clusters"] <= 6:
+            sentence += f" of {_listed([f'{size:,}' for size in found['cluster_sizes']], 6)}"
+        sentence += f" (silhouette {found['silhouette']:.2f})"
+        if found.get("label_silhouette") is not None:
+            agreement = found["adjusted_rand_index"]
+            how = "exactly the labels" if agreement == 1 else f"which match the labels with an ARI of {agreement:.2f}"
+            sentence += f", {how}"
+        yield sentence + "."
+    if flat:
+        yield f"There is no clear cluster structure under {_listed(flat)}: one cloud of graphs would split as well."
+    if alike:
+        yield f"All graphs are at distance 0 under {_listed(alike)}."
+
+
+def _flags(summary: Summary) -> Iterator[str]:
+    measures, count = summary["measures"], summary["flagged_graphs"]
+    if not any(found["scored_graphs"] for found in measures.values()):
+        yield f"There are too few graphs to look for {'anomalies' if summary['sequence'] else 'outliers'}."
+        return
+    kind = "anomalous" if summary["sequence"] else "outlying"
+    if not count:
+        yield f"No graph is {kind}."
+        return
+    flags = sorted((flag for found in measures.values() for flag in found["flagged"]), key=lambda flag: -flag["score"])
+    reasons: dict[str, str] = {}
+    for flag in flags:
+        reasons.setdefault(flag["graph"], flag["reason"])
+    named = _listed([f"{graph} ({reason})" for graph, reason in list(reasons.items())[:_NAMED]])
+    lead = "One graph is" if count == 1 else f"{count:,} graphs are"
+    yield f"{lead} {kind}{', most of all' if count > _NAMED else ':'} {named}."
+    if summary["sequence"]:
+        latest = {spec: found["latest"] for spec, found in measures.items()}
+        if under := [spec for spec, verdict in latest.items() if verdict["is_anomaly"]]:
+            yield f"The latest graph, {latest[under[0]]['graph']}, is anomalous under {_listed(under)}."
+
+
+def _changes(summary: Summary) -> Iterator[str]:
+    if not summary["sequence"]:
+        return
+    changes = {spec: found["change_points"] for spec, found in summary["measures"].items() if found["change_points"]}
+    if not changes:
+        yield "The sequence has no change point."
+        return
+    spec = summary["best_measure"] if summary["best_measure"] in changes else next(iter(changes))
+    yield f"Under {spec} the sequence changes at {_listed(changes[spec], 5)}."
+
+
+def _cautions(summary: Summary) -> Iterator[str]:
+    for spec, found in summary["measures"].items():
+        if found["tracks_size"]:
+            yield (
+                f"{spec} mostly tracks the size of the graphs (rank correlation {found['size_correlation']:.2f}); "
+                "--weights normalize or a measure such as simrank looks past size."
+            )
+    known = [pair for pair in summary["agreement"] if pair["rank_correlation"] is not None]
+    if known and summary["analyzed_graphs"] >= 10:
+        worst = min(known, key=lambda pair: pair["rank_correlation"])
+        if worst["rank_correlation"] < _LOW_AGREEMENT:
+            yield (
+                f"{_listed(worst['measures'])} see different things: their distances have a rank correlation of "
+                f"{worst['rank_correlation']:.2f}."
+            )
+
+
+def _scope(summary: Summary) -> Iterator[str]:
+    analyzed, first = summary["analyzed_graphs"], next(iter(summary["measures"].values()))
+    if summary["sampled_graphs"]:
+        yield (
+            f"This analysis is of a sample, {summary['sampled_graphs']:,} of the {summary['graphs']:,} graphs, taken "
+            "in no order: --neighbors keeps no other distances."
+        )
+    if empty := summary["empty_graphs"]:
+        yield f"Clusters and statistics leave out {empty:,} empty {'graph' if empty == 1 else 'graphs'}."
+    if first["clustered_graphs"] < analyzed:
+        yield (
+            f"To fit in memory, {first['clustered_graphs']:,} graphs were clustered and the rest assigned to those "
+            "clusters; silhouettes are exact."
+        )
+    if (label := summary["labels"].get("label")) and first["tested_graphs"] < label["graphs"]:
+        yield f"PERMANOVA, discriminability and accuracy are of a sample of {first['tested_graphs']:,} graphs."
+    if label and label["graphs"] < analyzed:
+        yield f"The label statistics are of the {label['graphs']:,} graphs that have a label."
+    for spec, reason in summary["left_out"].items():
+        yield f"{spec} was left out: {reason.rstrip('.')}."
+
+
+def _listed(items: Sequence[str], most: int = _NAMED + 1) -> str:
+    shown = list(items) if len(items) <= most else [*items[: most - 1], f"{len(items) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))

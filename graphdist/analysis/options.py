@@ -1,0 +1,34 @@
+"""What users can ask of the analysis."""
+
+from typing import Annotated, Literal, TypeAlias
+
+from msgspec import Meta, Struct
+
+Method: TypeAlias = Literal["ward", "average", "kmedoids"]
+
+
+class AnalysisOptions(Struct, kw_only=True, frozen=True):
+    clusters: Annotated[
+        Annotated[int, Meta(ge=1)] | Literal["auto"],
+        Meta(title="K", description="The number of clusters. By default (auto), the one with the best silhouette."),
+    ] = "auto"
+    max_clusters: Annotated[
+        int, Meta(ge=2, le=200, title="K", description="The most clusters that auto tries (default 20).")
+    ] = 20
+    clustering: Annotated[Method, Meta(description="The clustering method (default ward).")] = "ward"
+    test: Annotated[
+        list[str], Meta(title="NAME", description="A further label column to test, besides the label. Repeatable.")
+    ] = []
+    strata: Annotated[
+        str | None, Meta(title="NAME", description="A label column within whose groups PERMANOVA permutes.")
+    ] = None
+    permutations: Annotated[
+        int, Meta(ge=0, le=1_000_000, title="N", description="Permutations behind a PERMANOVA p (default 999).")
+    ] = 999
+    ordered: Annotated[bool, Meta(description="Take the graphs, in their order, as a sequence in time.")] = False
+    period: Annotated[
+        str | int | None,
+        Meta(title="SPAN", description="A sequence's cycle, as a duration (1w) or a count of graphs (7)."),
+    ] = None
+    no_report: Annotated[bool, Meta(description="Do not write report.html.")] = False
+    fail_on_anomaly: Annotated[bool, Meta(description="Exit with 4 if a newly added graph is flagged.")] = False

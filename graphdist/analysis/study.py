@@ -1,0 +1,90 @@
+"""Everything that one measure's distances say about a collection."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+
+from graphdist.analysis.agreement import pair_ranks, size_correlation
+from graphdist.analysis.clusters import Clustering, cluster
+from graphdist.analysis.groups import Codes, Cohesion, Floats, adjusted_rand_index, is_informative
+from graphdist.analysis.options import AnalysisOptions
+from graphdist.analysis.permanova import Permanova, permanova
+from graphdist.analysis.separation import discriminability, nearest_neighbor_accuracy
+from graphdist.analysis.space import Space, submatrix
+from graphdist.analysis.structure import single_cloud_p
+
+# The statistics that cost more than a sweep of the matrix take at most this many graphs.
+TESTED_GRAPHS = 2000
+_GLANCED_GRAPHS = 200
+
+
+@dataclass(frozen=True)
+class Subjects:
+    """What is known about the graphs besides their distances. Samples are taken from the start of `order`."""
+
+    order: NDArray[Any]
+    labels: Mapping[str, Codes]
+    strata: Codes | None
+    sizes: list[Floats]
+
+
+@dataclass(frozen=True)
+class LabelFit:
+    """How one label column fits the distances. The last three are of `tested` graphs; the first two of all."""
+
+    silhouette: float | None
+    adjusted_rand_index: float | None
+    tested: int
+    discriminability: float | None = None
+    nearest_neighbor_accuracy: float | None = None
+    permanova: Permanova = Permanova(None, None, None)  # noqa: RUF009
+
+
+@dataclass(frozen=True)
+class Study:
+    """`clustered` graphs were clustered and the rest assigned. `pair_ranks` lines up with other measures'."""
+
+    clustering: Clustering
+    clustered: int
+    cohesion: Cohesion
+    labels: dict[str, LabelFit]
+    single_cloud_p: float | None
+    size_correlation: float | None
+    pair_ranks: Floats
+
+
+def study(space: Space, subjects: Subjects, options: AnalysisOptions) -> Study:
+    clustering = cluster(space, options)
+    cohesion, *by_label = space.cohesions([clustering.codes, *subjects.labels.values()])
+    held = subjects.order[: len(space.held)]
+    fits = {
+        name: _fit_labels(space, held, labelled, clustering.codes, subjects.strata, options.permutations)
+        for name, labelled in zip(subjects.labels, by_label, strict=True)
+    }
+    few = held[:_GLANCED_GRAPHS]
+    glance = submatrix(space, few)
+    by_size = size_correlation(glance, (size[few] for size in subjects.sizes))
+    return Study(clustering, len(held), cohesion, fits, single_cloud_p(glance), by_size, pair_ranks(glance))
+
+
+def _fit_labels(
+    space: Space, held: NDArray[Any], labels: Cohesion, clusters: Codes, strata: Codes | None, permutations: int
+) -> LabelFit:
+    agreement = adjusted_rand_index(labels.codes, clusters) if len(labels.sizes) else None
+    tested = held[labels.codes[held] >= 0][:TESTED_GRAPHS]
+    codes = labels.codes[tested]
+    if not is_informative(codes):
+        return LabelFit(labels.silhouette(), agreement, len(tested))
+    matrix = submatrix(space, tested)
+    return LabelFit(
+        labels.silhouette(),
+        agreement,
+        len(tested),
+        discriminability(matrix, codes),
+        nearest_neighbor_accuracy(matrix, codes),
+        permanova(matrix, codes, permutations, None if strata is None else strata[tested]),
+    )

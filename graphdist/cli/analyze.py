@@ -1,0 +1,27 @@
+"""`graphdist analyze`."""
+
+from typing import Any
+
+import click
+
+from graphdist.analysis.options import AnalysisOptions
+from graphdist.cli.engine import EngineOptions, open_engine
+from graphdist.cli.options import flags, typed
+from graphdist.cli.summary import NEW_ANOMALY_EXIT_CODE, has_new_anomaly, print_summary
+from graphdist.readers.options import LabelOptions
+from graphdist.settings import select
+
+
+@click.command()
+@click.argument("root", metavar="DIR")
+@flags(LabelOptions, AnalysisOptions, EngineOptions)
+def command(root: str, **values: Any) -> int:
+    """Analyze a run again, with other labels or clusters. No distance is recomputed."""
+    from graphdist.pipeline.reanalyze import reanalyze
+
+    settings = typed(values)
+    options = select(AnalysisOptions, settings)
+    with open_engine(select(EngineOptions, settings)) as engine:
+        summary = reanalyze(engine, root, settings)
+    print_summary(summary)
+    return NEW_ANOMALY_EXIT_CODE if options.fail_on_anomaly and has_new_anomaly(summary) else 0

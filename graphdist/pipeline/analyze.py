@@ -1,0 +1,119 @@
+"""From a run's stored distances to its clusters, anomalies, summary and report."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from graphdist.analysis.collection import LABEL, Collection, is_ordered
+from graphdist.analysis.distances import Distances
+from graphdist.analysis.options import AnalysisOptions
+from graphdist.analysis.outliers import find_outliers, neighbors_needed
+from graphdist.analysis.sequence import analyze_sequence, period_steps
+from graphdist.analysis.space import Space, open_space
+from graphdist.analysis.study import Study, study
+from graphdist.analysis.summary import summarize
+from graphdist.analysis.verdicts import Verdicts
+from graphdist.errors import UsageError
+from graphdist.pipeline.progress import Progress
+from graphdist.runs import layout
+from graphdist.runs.run import Run, parquet_bytes
+
+_PART = "part-00000.parquet"
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """`files` holds the content of each file, by its name in the run folder."""
+
+    summary: dict[str, Any]
+    files: dict[str, bytes]
+
+
+def check_options(options: AnalysisOptions, graphs: pa.Table, labels: pa.Table) -> None:
+    """Refuse what cannot be done for these graphs, before any distance is computed."""
+    if options.clusters != "auto" and options.clusters > graphs.num_rows:
+        raise UsageError(f"--clusters {options.clusters} is more than the {graphs.num_rows:,} graphs; ask for fewer")
+    if options.period is not None and not is_ordered(options, graphs):
+        raise UsageError("--period needs a sequence; add --ordered, or read events with --window")
+    _period(options, graphs)
+    columns = labels.column_names
+    for flag, name in [("--strata", options.strata), *(("--test", name) for name in options.test)]:
+        if name is not None and name not in columns:
+            known = f"choose from {', '.join(columns)}" if columns else "the run has none, so give --labels"
+            raise UsageError(f"{flag} {name} is not a label column; {known}")
+    if options.strata is not None and LABEL not in columns and not options.test:
+        raise UsageError("--strata needs labels to test; give --labels, --label-pattern or --test")
+
+
+def analyze(run: Run, options: AnalysisOptions, memory: int, progress: Progress) -> Analysis:
+    """Analyze each measure in turn, within about `memory` bytes. Nothing is written."""
+    check_options(options, run.graphs, run.labels)
+    collection = Collection(run.graphs, run.labels, run.compared, options)
+    studies, verdicts = {}, {}
+    with progress.stage("analyze"):
+        for done, spec in enumerate(run.specs, 1):
+            studies[spec], verdicts[spec] = _analyze_measure(collection, run.distances(spec), memory)
+            progress.update(done, len(run.specs))
+        facts = {"nodes": run.nodes.num_rows, "directed": run.manifest.directed, "left_out": run.manifest.left_out}
+        summary = summarize(collection, facts, studies, verdicts)
+        files = {
+            f"{layout.CLUSTERS}/{_PART}": parquet_bytes(_cluster_rows(collection, studies)),
+            f"{layout.ANOMALIES}/{_PART}": parquet_bytes(_anomaly_rows(collection, verdicts)),
+            layout.SUMMARY: json.dumps(summary, indent=2, allow_nan=False).encode() + b"\n",
+        }
+    return Analysis(summary, files)
+
+
+def _analyze_measure(collection: Collection, distances: Distances, memory: int) -> tuple[Study, Verdicts]:
+    neighbors = 0 if collection.sequence else neighbors_needed(len(collection.members))
+    space = open_space(distances, collection.members, collection.subjects.order, neighbors, memory)
+    return study(space, collection.subjects, collection.options), _judge(collection, distances, space)
+
+
+def _judge(collection: Collection, distances: Distances, space: Space) -> Verdicts:
+    if collection.sequence:
+        period = _period(collection.options, collection.graphs)
+        found = analyze_sequence(distances, collection.volume, collection.column("edges") == 0, period)
+        return Verdicts(
+            collection.compared, found.score, found.is_anomaly, found.reason.tolist(), found.is_change_point
+        )
+    outliers = find_outliers(space.neighbors, collection.volume[collection.analyzed])
+    return Verdicts(collection.analyzed, *outliers, np.zeros(space.count, bool))
+
+
+def _period(options: AnalysisOptions, graphs: pa.Table) -> int | None:
+    if options.period is None:
+        return None
+    return period_steps(str(options.period), None if graphs["time"].null_count else graphs["time"].to_numpy())
+
+
+def _cluster_rows(collection: Collection, studies: Mapping[str, Study]) -> pa.Table:
+    return pa.concat_tables(
+        _rows(collection, spec, collection.analyzed)
+        .append_column("cluster", pa.array(found.clustering.codes, pa.int32()))
+        .append_column("silhouette", pa.array(found.cohesion.silhouettes(), from_pandas=True))
+        for spec, found in studies.items()
+    )
+
+
+def _anomaly_rows(collection: Collection, verdicts: Mapping[str, Verdicts]) -> pa.Table:
+    return pa.concat_tables(
+        _rows(collection, spec, found.rows)
+        .append_column("score", pa.array(found.score, from_pandas=True))
+        .append_column("is_anomaly", pa.array(found.is_anomaly))
+        .append_column("reason", pa.array(found.reason, pa.string()))
+        .append_column("is_change_point", pa.array(found.is_change_point))
+        for spec, found in verdicts.items()
+    )
+
+
+def _rows(collection: Collection, spec: str, rows: Any) -> pa.Table:
+    return pa.table(
+        {"measure": pa.array([spec] * len(rows), pa.string()), "graph": collection.graphs["graph"].take(rows)}
+    )
