@@ -57,6 +57,25 @@ def start_session(master: str | None, settings: dict[str, str] | None = None) ->
     return SparkSession.builder.config(conf=conf).appName("graphdist").getOrCreate()
 
 
+@contextmanager
+def job_engine(master: str | None, memory: int | None, progress: Progress) -> Iterator[SparkJobEngine]:
+    """An engine on the session that is running, or on one that lasts for the block."""
+    if running := SparkSession.getActiveSession():
+        yield SparkJobEngine(running, memory, progress)
+        return
+    try:
+        with progress.stage("start Spark"):
+            spark = start_session(master)
+    except Exception as failure:
+        if cause := java_failure(failure):
+            raise UsageError(f"cannot start Spark: {cause}") from failure
+        raise
+    try:
+        yield SparkJobEngine(spark, memory, progress)
+    finally:
+        spark.stop()
+
+
 class SparkJobEngine(SparkEngine):
     """Adds what needs the driver's JVM: Hadoop's file system, progress, and batch sizes to suit each action."""
 

@@ -1,0 +1,56 @@
+"""Which engine a command runs on."""
+
+from __future__ import annotations
+
+import os
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated
+
+from msgspec import Meta, Struct
+
+from graphdist.errors import UsageError
+from graphdist.pipeline.progress import Progress
+from graphdist.sizes import parse_size
+
+if TYPE_CHECKING:
+    from graphdist.pipeline.engine import Engine
+
+
+class EngineOptions(Struct, frozen=True):
+    master: Annotated[
+        str | None, Meta(title="URL", description="Run on Spark with this master, such as local[4] or yarn.")
+    ] = None
+    memory: Annotated[
+        str | None,
+        Meta(
+            title="SIZE",
+            description="Memory to plan within, such as 4g; on a cluster, for the Python tasks of one executor. "
+            "Default: 70% of what is free.",
+        ),
+    ] = None
+    cores: Annotated[
+        Annotated[int, Meta(ge=1)] | None, Meta(title="N", description="Cores to use without Spark. Default: all.")
+    ] = None
+    quiet: Annotated[bool, Meta(description="Show no progress.")] = False
+
+
+@contextmanager
+def open_engine(options: EngineOptions, out: str | None = None) -> Iterator[Engine]:
+    """Spark if there is a master or this is spark-submit; otherwise the embedded engine, which spills beside `out`."""
+    memory = parse_size(options.memory) if options.memory else None
+    progress = Progress(None if options.quiet else sys.stderr)
+    if not options.master and "PYSPARK_GATEWAY_PORT" not in os.environ:
+        from graphdist.engines.embedded import EmbeddedEngine
+
+        yield EmbeddedEngine(memory, options.cores, progress, scratch=out)
+        return
+    try:
+        from graphdist.engines.spark_job import job_engine
+    except ModuleNotFoundError as missing:
+        raise UsageError(f"--master needs {missing.name}; install it with: pip install pyspark") from None
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+    with job_engine(options.master, memory, progress) as engine:
+        yield engine

@@ -1,0 +1,59 @@
+"""Keeping each graph's K nearest while distances stream past."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphdist.compare.jit import kernel
+
+
+class Nearest:
+    """For each of some graphs, the nearest offered so far, in order. Ties go to the lower neighbour number."""
+
+    def __init__(self, graphs: int, keep: int) -> None:
+        self.distances = np.full((graphs, keep), np.inf)
+        self.neighbors = np.full((graphs, keep), -1, np.int32)
+
+    def offer_matrix(self, distances: NDArray[np.float64], neighbors: NDArray[np.int32]) -> None:
+        """A row for each graph and a column for each of these neighbours; infinity is no offer."""
+        by_column = distances.flags.f_contiguous and not distances.flags.c_contiguous
+        stored = np.ascontiguousarray(distances.T if by_column else distances)
+        _offer_matrix(stored, by_column, neighbors, self.distances, self.neighbors)
+
+    def offer(self, graphs: NDArray[np.int32], neighbors: NDArray[np.int32], distances: NDArray[np.float64]) -> None:
+        _offer_each(graphs, neighbors, distances, self.distances, self.neighbors)
+
+    def found(self) -> tuple[NDArray[Any], NDArray[Any], NDArray[np.int32], NDArray[np.float64]]:
+        """Graph, rank from 0, neighbour and distance of each entry."""
+        graphs, ranks = np.nonzero(self.neighbors >= 0)
+        return graphs, ranks, self.neighbors[graphs, ranks], self.distances[graphs, ranks]
+
+
+@kernel()
+def _insert(distances: Any, neighbors: Any, distance: float, neighbor: int) -> None:
+    place = len(distances)
+    while place and (distance, neighbor) < (distances[place - 1], neighbors[place - 1]):
+        if place < len(distances):
+            distances[place], neighbors[place] = distances[place - 1], neighbors[place - 1]
+        place -= 1
+    if place < len(distances):
+        distances[place], neighbors[place] = distance, neighbor
+
+
+@kernel()
+def _offer_matrix(offers: Any, by_column: bool, numbers: Any, distances: Any, neighbors: Any) -> None:
+    worst = distances[:, -1].copy()
+    for i in range(offers.shape[0]):
+        for j in range(offers.shape[1]):
+            graph, other = (j, i) if by_column else (i, j)
+            if offers[i, j] <= worst[graph]:
+                _insert(distances[graph], neighbors[graph], offers[i, j], numbers[other])
+                worst[graph] = distances[graph, -1]
+
+
+@kernel()
+def _offer_each(graphs: Any, others: Any, offers: Any, distances: Any, neighbors: Any) -> None:
+    for k in range(len(graphs)):
+        if offers[k] <= distances[graphs[k], -1]:
+            _insert(distances[graphs[k]], neighbors[graphs[k]], offers[k], others[k])

@@ -1,0 +1,87 @@
+"""What the kernels work on: one cell of each graph of a tile."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+_PANEL_BYTES = 64 << 20
+_GRAPHS_IN_A_CENTRE = 16
+
+
+class Tile(NamedTuple):
+    """The first `rows` graphs against the `columns` graphs after them; with no columns, against each other.
+
+    Against each other, only the totals above the diagonal mean anything.
+    """
+
+    rows: int
+    columns: int = 0
+
+    @property
+    def graphs(self) -> int:
+        return self.rows + self.columns
+
+    @property
+    def first(self) -> slice:
+        return slice(0, self.rows)
+
+    @property
+    def second(self) -> slice:
+        return slice(self.rows, self.graphs) if self.columns else self.first
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows, self.columns or self.rows
+
+
+@dataclass(frozen=True)
+class DenseStack:
+    """A flat float32 vector for each graph. One that is shorter than `length`, or empty, goes on with zeros."""
+
+    vectors: list[NDArray[np.float32]]
+    length: int
+
+    def among(self, graphs: NDArray[Any]) -> DenseStack:
+        return DenseStack([self.vectors[graph] for graph in graphs.tolist()], self.length)
+
+    def panels(self, dtype: DTypeLike, step: int = 1, centred: bool = False) -> Iterator[NDArray[Any]]:
+        """The graphs × columns matrix in pieces of a multiple of `step` columns. Each piece overwrites the last."""
+        count = len(self.vectors)
+        most = max(step, _PANEL_BYTES // (count * np.dtype(dtype).itemsize))
+        pieces = -(-self.length // most)
+        span = -(-self.length // (pieces * step)) * step
+        # Rows a power of two apart would fight for the same cache lines.
+        buffer = np.empty((count, span | 16 if span % 256 == 0 else span), dtype)
+        for start in range(0, self.length, span):
+            panel = buffer[:, : min(span, self.length - start)]
+            parts = [vector[start : start + span] for vector in self.vectors]
+            centre = np.zeros(panel.shape[1], dtype)
+            if centred:
+                sample = parts[:: -(-count // _GRAPHS_IN_A_CENTRE)]
+                for part in sample:
+                    centre[: len(part)] += part
+                centre /= len(sample)
+            for row, part in zip(panel, parts, strict=True):
+                if len(part) < len(row):
+                    row[len(part) :] = -centre[len(part) :]
+                if centred:
+                    np.subtract(part, centre[: len(part)], out=row[: len(part)])
+                else:
+                    row[: len(part)] = part
+            yield panel
+
+
+@dataclass(frozen=True)
+class SparseStack:
+    """For each graph, sorted edge keys and their values; no values means that all are 1."""
+
+    keys: list[NDArray[Any]]
+    values: list[NDArray[np.float32]]
+    first_row: int
+    rows: int
+    width: int

@@ -1,0 +1,100 @@
+"""Fit, embed and compare in one call, with no run folder."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import inf
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from graphdist.compare.tile import Tile
+from graphdist.errors import TooLargeError
+from graphdist.graphs.graph import Graph
+from graphdist.graphs.packed import PACKED, pack
+from graphdist.measures.measure import Frame, Measure
+from graphdist.pipeline.cells import Cutting
+from graphdist.pipeline.embed import embed, fit, fit_sample, fitted_state, gather_scalars, named_cuts
+from graphdist.pipeline.engine import Data, Engine
+from graphdist.pipeline.estimate import estimate
+from graphdist.pipeline.join import Join, finish
+from graphdist.pipeline.pairs import mirrored, pair_matrix, pair_rows
+from graphdist.pipeline.roster import Roster
+from graphdist.pipeline.slab import Slab
+
+if TYPE_CHECKING:
+    from graphdist.pipeline.ingest import Collection
+
+_PARTITIONS_PER_CORE = 4
+
+
+def fit_frame(measure: Measure, frame: Frame, graphs: Sequence[Graph]) -> Frame:
+    """The frame with what the measure learns from these graphs, just as a run would."""
+    if not measure.fit_sample:
+        return frame
+    sample = [graphs[position] for position in fit_sample(measure, frame, roster_of(graphs), inf)]
+    return replace(frame, state=fitted_state(measure, frame, sample))
+
+
+def distance_matrix(
+    engine: Engine | None,
+    measure: Measure,
+    frame: Frame,
+    graphs: Sequence[Graph],
+    others: Sequence[Graph] | None = None,
+) -> NDArray[np.float64]:
+    """All pairs of `graphs`, or graphs × others, under a fitted frame. With no engine, inline and as one tile."""
+    every = [*graphs, *(others or [])]
+    if not graphs or (others is not None and not others):
+        return np.zeros((len(graphs), len(graphs if others is None else others)))
+    cutting = Cutting.of(measure, frame, sum(graph.edges for graph in every) / len(every))
+    scalars = np.array([measure.scalars(graph) for graph in every], np.float64).T
+    if engine is None:
+        return _inline(cutting, every, Tile(len(graphs), len(every) - len(graphs)), scalars)
+    roster = roster_of(every)
+    _refuse_too_large(engine, measure, frame, roster)
+    old = 0 if others is None else len(graphs)
+    join = Join.planned(engine, cutting, roster, scalars, old, among_new=others is None)
+    return pair_matrix(engine, join, embed(engine, cutting, packed_rows(engine, roster, every), roster))
+
+
+def distance_rows(engine: Engine, spec: str, measure: Measure, collection: Collection) -> Data:
+    """Every pair of a collection as rows of `distances/`. Only the fit and the scalars are computed at once."""
+    roster, packed = Roster.of(collection.graphs), collection.packed
+    frame = Frame(collection.nodes, collection.directed)
+    _refuse_too_large(engine, measure, frame, roster)
+    frame = fit(engine, measure, frame, packed, roster)
+    cutting = Cutting.of(measure, frame, float(roster.edges.mean()))
+    join = Join.planned(engine, cutting, roster, gather_scalars(engine, measure, frame, packed, roster))
+    return pair_rows(engine, join, embed(engine, cutting, packed, roster), spec)
+
+
+def roster_of(graphs: Sequence[Graph], first_number: int = 0) -> Roster:
+    places = np.arange(len(graphs))
+    digests = np.array([graph.digest() for graph in graphs], np.bytes_)
+    edges = np.array([graph.edges for graph in graphs])
+    signed = any(graph.weights is not None and graph.weights.min() < 0 for graph in graphs)
+    return Roster(first_number + places, pa.array(places).cast(pa.string()), places, digests, edges, signed)
+
+
+def packed_rows(engine: Engine, roster: Roster, graphs: Sequence[Graph]) -> Data:
+    step = -(-len(graphs) // (_PARTITIONS_PER_CORE * engine.cores))
+    pieces = [slice(start, start + step) for start in range(0, len(graphs), step)]
+    return engine.from_batches([pack(roster.numbers[piece].tolist(), graphs[piece]) for piece in pieces], PACKED)
+
+
+def _inline(cutting: Cutting, graphs: Sequence[Graph], tile: Tile, scalars: NDArray[np.float64]) -> NDArray[np.float64]:
+    slab = Slab(cutting, tile)
+    for number, graph in enumerate(graphs):
+        slab.add_cuts(named_cuts(cutting, number, graph, str(number)))
+    contents = np.array([graph.digest() for graph in graphs])
+    distances = finish(cutting, tile, slab.totals(contents), scalars, contents)
+    return distances if tile.columns else mirrored(distances)
+
+
+def _refuse_too_large(engine: Engine, measure: Measure, frame: Frame, roster: Roster) -> None:
+    if refusal := estimate(measure, frame, roster.edges, engine).refusal:
+        raise TooLargeError(f"the graphs are too large for this measure: {refusal}")
