@@ -1,0 +1,43 @@
+"""A distance as a sum over nodes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphdist.measures.measure import Comparison
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+# A graph's embedding: a matrix with a row per node for each sign part.
+Rows: TypeAlias = "Sequence[NDArray[Any] | csr_array]"
+
+
+def node_terms(first: Rows, second: Rows, comparison: Comparison) -> NDArray[np.float64]:
+    """What each node adds to the comparison's sum; under `frobenius` that is the squared distance."""
+    terms = np.zeros(first[0].shape[0])
+    for one, other in zip(first, second, strict=True):
+        difference = (one - other).astype(np.float64)
+        if comparison == "l1":
+            terms += abs(difference).sum(axis=1)
+        else:
+            squares = (difference * difference).sum(axis=1)
+            terms += {"frobenius": squares, "euclidean": np.sqrt(squares), "cosine": squares / 2}[comparison]
+    return terms
+
+
+def excess_terms(graph: Rows, references: Sequence[Rows], comparison: Comparison) -> NDArray[np.float64]:
+    """How much each node's term between a graph and its references departs from its term among the references.
+
+    A hub has a large term between any two graphs, and so has no excess unless it did something new.
+    """
+    against = np.mean([node_terms(graph, reference, comparison) for reference in references], axis=0)
+    among = [node_terms(one, other, comparison) for one, other in combinations(references, 2)]
+    # The median passes over a reference that was odd itself.
+    excess = np.abs(against - np.median(among, axis=0)) if among else against
+    return excess if excess.any() else against
