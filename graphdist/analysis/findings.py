@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 Summary: TypeAlias = dict[str, Any]
 
-SIGNIFICANT = 0.05
+_SIGNIFICANT = 0.05
 _NAMED = 3
 _LOW_AGREEMENT = 0.5
 
@@ -41,7 +41,7 @@ def _difference(subject: str, groups: int, spec: str, fit: Summary, strata: str 
     share = f"the {subject} account for {test['r2']:.0%} of the variation under {spec}"
     if test["p"] is None:
         return f"Across {groups:,} groups, {share}."
-    verdict = "differ" if test["p"] <= SIGNIFICANT else "do not differ clearly"
+    verdict = "differ" if test["p"] <= _SIGNIFICANT else "do not differ clearly"
     within = f", permuted within {strata}" if strata else ""
     return f"The {groups:,} groups {verdict}: {share} (PERMANOVA p = {test['p']:.3g}{within})."
 

@@ -91,7 +91,7 @@ def sampling_order(count: int, labels: Codes | None = None) -> NDArray[Any]:
     return np.argsort(keys, kind="stable")
 
 
-def submatrix(space: Space, graphs: NDArray[Any]) -> Floats:
-    """The distances among these held graphs."""
-    places = np.searchsorted(space.held, graphs)
-    return space.matrix[np.ix_(places, places)]
+def submatrix(space: Space, rows: NDArray[Any], columns: NDArray[Any] | None = None) -> Floats:
+    """The distances among these held graphs, or from them to others."""
+    places = np.searchsorted(space.held, rows)
+    return space.matrix[np.ix_(places, places if columns is None else np.searchsorted(space.held, columns))]

@@ -11,32 +11,35 @@ from graphdist.analysis.clusters import link
 from graphdist.analysis.groups import Floats
 from graphdist.analysis.scaling import inner_products
 
-FEWEST_GRAPHS = 10
-_CLOUDS = 39
+# Random graphs from one model are not quite Gaussian, and reach about 1.1.
+CLEAR_GAP = 1.15
+_FEWEST_GRAPHS = 12
+_CLOUDS = 12
 _MOST_CLUSTERS = 20
 
 
-def single_cloud_p(matrix: Floats) -> float | None:
-    """How often one Gaussian cloud with the same spread along each axis falls into clusters as tight as these.
+def cluster_gap(matrix: Floats) -> float | None:
+    """How many times tighter the clusters are than those of a Gaussian cloud with the very same principal variances.
 
-    Tightness is the share of the variance that Ward's method leaves within k clusters, at the k where it stands out most.
+    Tightness is the variance between Ward's k clusters over that within them. The clouds' is taken two standard
+    deviations above their mean, and k is the one with the widest gap, after Tibshirani, Walther and Hastie (2001).
     """
     count = len(matrix)
-    if count < FEWEST_GRAPHS or not matrix.any():
+    if count < _FEWEST_GRAPHS or not matrix.any():
         return None
     values, vectors = np.linalg.eigh(inner_products(matrix / matrix.max()))
     real = values > 1e-10 * values[-1]
     spreads, random = np.sqrt(values[real]), np.random.default_rng(0)
-    clouds = [random.standard_normal((count, len(spreads))) * spreads for _ in range(_CLOUDS)]
-    most = min(_MOST_CLUSTERS, count // 2)
-    looseness = np.array([_looseness(points, most) for points in [vectors[:, real] * spreads, *clouds]])
-    standing_out = ((looseness.mean(axis=0) - looseness) / looseness.std(axis=0)).max(axis=1)
-    return float(np.mean(standing_out >= standing_out[0]))
+    noises = (random.standard_normal((count, len(spreads))) for _ in range(_CLOUDS))
+    clouds = np.array([_log_tightness(np.linalg.qr(noise - noise.mean(axis=0)).Q * spreads) for noise in noises])
+    gaps = _log_tightness(vectors[:, real] * spreads) - clouds.mean(axis=0) - 2 * clouds.std(axis=0)
+    return float(np.exp(gaps.max()))
 
 
-def _looseness(points: Floats, most: int) -> Floats:
-    """The logarithm of the share of the variance within clusters, for 2 to `most` clusters."""
+def _log_tightness(points: Floats) -> Floats:
+    """For each number of clusters, down to 2. A merge's squared height is the variance that it adds within clusters."""
     products = points @ points.T
     norms = np.diag(products)
     within = np.cumsum(link(np.sqrt(np.maximum(norms + norms[:, None] - 2 * products, 0)), "ward")[:, 2] ** 2)
-    return np.log(within[-most:-1] / within[-1] + 1e-12)
+    share = within[-min(_MOST_CLUSTERS, len(points) // 2) : -1] / within[-1]
+    return np.log((1 - share) / np.maximum(share, 1e-6))

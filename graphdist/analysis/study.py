@@ -15,7 +15,7 @@ from graphdist.analysis.options import AnalysisOptions
 from graphdist.analysis.permanova import Permanova, permanova
 from graphdist.analysis.separation import discriminability, nearest_neighbor_accuracy
 from graphdist.analysis.space import Space, submatrix
-from graphdist.analysis.structure import single_cloud_p
+from graphdist.analysis.structure import cluster_gap
 
 # The statistics that cost more than a sweep of the matrix take at most this many graphs.
 TESTED_GRAPHS = 2000
@@ -52,7 +52,7 @@ class Study:
     clustered: int
     cohesion: Cohesion
     labels: dict[str, LabelFit]
-    single_cloud_p: float | None
+    cluster_gap: float | None
     size_correlation: float | None
     pair_ranks: Floats
 
@@ -68,7 +68,7 @@ def study(space: Space, subjects: Subjects, options: AnalysisOptions) -> Study:
     few = held[:_GLANCED_GRAPHS]
     glance = submatrix(space, few)
     by_size = size_correlation(glance, (size[few] for size in subjects.sizes))
-    return Study(clustering, len(held), cohesion, fits, single_cloud_p(glance), by_size, pair_ranks(glance))
+    return Study(clustering, len(held), cohesion, fits, cluster_gap(glance), by_size, pair_ranks(glance))
 
 
 def _fit_labels(

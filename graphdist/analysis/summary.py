@@ -10,8 +10,9 @@ import numpy as np
 
 from graphdist.analysis.agreement import correlation
 from graphdist.analysis.collection import LABEL, Collection
-from graphdist.analysis.findings import SIGNIFICANT, Summary, findings
+from graphdist.analysis.findings import Summary, findings
 from graphdist.analysis.groups import adjusted_rand_index, group_sizes
+from graphdist.analysis.structure import CLEAR_GAP
 from graphdist.analysis.study import LabelFit, Study
 from graphdist.analysis.verdicts import Verdicts
 
@@ -60,7 +61,7 @@ def _merit(found: Summary) -> tuple[float, ...]:
 
 
 def _measure(collection: Collection, study: Study) -> Summary:
-    cohesion, cloud_p = study.cohesion, study.single_cloud_p
+    cohesion, gap = study.cohesion, study.cluster_gap
     found = {
         "clusters": len(cohesion.sizes),
         "silhouette": cohesion.silhouette(),
@@ -68,8 +69,8 @@ def _measure(collection: Collection, study: Study) -> Summary:
         "representatives": [collection.ids[row] for row in collection.analyzed[cohesion.medoids()]],
         "clustered_graphs": study.clustered,
         "silhouette_by_k": {str(k): value for k, value in study.clustering.curve.items()},
-        "has_clusters": None if cloud_p is None else cloud_p <= SIGNIFICANT,
-        "single_cloud_p": cloud_p,
+        "has_clusters": None if gap is None else gap >= CLEAR_GAP,
+        "cluster_gap": gap,
         "all_equal": len(cohesion.sizes) == 1 and not cohesion.own.any(),
         "size_correlation": study.size_correlation,
         "tracks_size": (study.size_correlation or 0) >= _TRACKS_SIZE,
