@@ -1,4 +1,4 @@
-"""BLAS on row-major views, in place and without the GIL.
+"""BLAS and LAPACK on row-major views, in place and without the GIL.
 
 NumPy cannot add a product to its output, and SciPy's wrappers hold the GIL and copy views. SciPy also publishes the
 routines' addresses, for Cython, and ctypes can call those.
@@ -9,6 +9,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 _capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))
@@ -26,7 +27,7 @@ def gemm(left: NDArray[Any], right: NDArray[Any], out: NDArray[Any], alpha: floa
     (left_way, *left_data), (right_way, *right_data) = _factor(left), _factor(right)
     # Fortran sees each row-major matrix transposed, so it is asked for rightᵀ·leftᵀ.
     sizes = (columns, rows, inner)
-    _call("gemm", out, right_way, left_way, *sizes, float(alpha), *right_data, *left_data, float(beta))
+    _call("gemm", out, right_way, left_way, *sizes, float(alpha), *right_data, *left_data, float(beta), *_output(out))
 
 
 def syrk(factor: NDArray[Any], out: NDArray[Any], alpha: float = 1.0, beta: float = 0.0) -> None:
@@ -35,7 +36,22 @@ def syrk(factor: NDArray[Any], out: NDArray[Any], alpha: float = 1.0, beta: floa
     if out.shape != (rows, rows) or factor.dtype != out.dtype:
         raise ValueError("the matrices of a product must agree in shape and type")
     way, *data = _factor(factor.T)
-    _call("syrk", out, b"U", way, rows, inner, float(alpha), *data, float(beta))
+    _call("syrk", out, b"U", way, rows, inner, float(alpha), *data, float(beta), *_output(out))
+
+
+def eigenvalues(matrix: NDArray[Any]) -> NDArray[Any]:
+    """Those of a symmetric matrix, rising. It is overwritten. NumPy's `eigvalsh` holds the GIL up to 500 rows."""
+    n = len(matrix)
+    values, work, status = np.empty(n, matrix.dtype), np.empty(66 * n, matrix.dtype), ctypes.c_int()
+    results = (_address(values), _address(work), len(work), ctypes.byref(status))
+    _call("syev", matrix, b"N", b"L", n, *_output(matrix), *results)
+    if status.value:
+        raise np.linalg.LinAlgError("the eigenvalues did not converge")
+    return values
+
+
+def _address(array: NDArray[Any]) -> ctypes.c_void_p:
+    return ctypes.c_void_p(array.ctypes.data)
 
 
 def _factor(matrix: NDArray[Any]) -> tuple[bytes, ctypes.c_void_p, int]:
@@ -43,26 +59,26 @@ def _factor(matrix: NDArray[Any]) -> tuple[bytes, ctypes.c_void_p, int]:
     for way, view in ((b"N", matrix), (b"T", matrix.T)):
         rows, columns = view.shape
         if (columns == 1 or view.strides[1] == view.itemsize) and (rows == 1 or view.strides[0] >= view[0].nbytes):
-            return way, ctypes.c_void_p(view.ctypes.data), max(view.strides[0] // view.itemsize, columns)
+            return way, _address(view), max(view.strides[0] // view.itemsize, columns)
     raise ValueError("BLAS needs a matrix whose rows or columns are contiguous")
 
 
-def _call(name: str, out: NDArray[Any], *arguments: Any) -> None:
-    prefix, real = _PRECISIONS[out.dtype.char]
-    way, *out_data = _factor(out)
-    if way != b"N":
-        raise ValueError("BLAS needs an output whose rows are contiguous")
+def _output(matrix: NDArray[Any]) -> tuple[ctypes.c_void_p, int]:
+    way, address, leading = _factor(matrix)
+    if way != b"N" or not matrix.flags.writeable:
+        raise ValueError("BLAS needs a writable output whose rows are contiguous")
+    return address, leading
+
+
+def _call(name: str, like: NDArray[Any], *arguments: Any) -> None:
+    prefix, real = _PRECISIONS[like.dtype.char]
     scalars = {int: ctypes.c_int, float: real}
-    by_reference = [
-        ctypes.byref(scalars[type(value)](value)) if type(value) in scalars else value
-        for value in (*arguments, *out_data)
-    ]
-    _routine(prefix + name)(*by_reference)
+    _routine(prefix + name)(*[ctypes.byref(scalars[type(x)](x)) if type(x) in scalars else x for x in arguments])
 
 
 @cache
 def _routine(name: str) -> Callable[..., None]:
-    from scipy.linalg import cython_blas
+    from scipy.linalg import cython_blas, cython_lapack
 
-    capsule = cython_blas.__pyx_capi__[name]
+    capsule = (cython_blas.__pyx_capi__ | cython_lapack.__pyx_capi__)[name]
     return ctypes.CFUNCTYPE(None)(_capsule_pointer(capsule, _capsule_name(capsule)))

@@ -1,0 +1,35 @@
+"""Dense work is done on the nodes that have an edge: in a daily snapshot, most have none."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphdist.graphs.graph import Graph, edge_keys
+
+
+def active_part(graph: Graph) -> tuple[NDArray[np.intp], Graph]:
+    """The nodes that have an edge, in order, and the graph on those alone."""
+    sources, targets = graph.sources.astype(np.intp), graph.targets.astype(np.intp)
+    active = np.zeros(graph.n, bool)
+    active[sources] = active[targets] = True
+    nodes = active.nonzero()[0]
+    if len(nodes) == graph.n:
+        return nodes, graph
+    position = active.cumsum() - 1
+    keys = edge_keys(position[sources], position[targets], wide=graph.keys.itemsize == 8)
+    return nodes, Graph.from_keys(len(nodes), keys, graph.weights, directed=graph.directed)
+
+
+def among_all(block: NDArray[Any], nodes: NDArray[np.intp], n: int, diagonal: float = 0.0) -> NDArray[Any]:
+    """An n×n matrix from its block on the active nodes; every other node has only its diagonal entry."""
+    if len(nodes) == n:
+        return block
+    matrix = np.zeros((n, n), block.dtype)
+    np.fill_diagonal(matrix, diagonal)
+    matrix.ravel()[(nodes * n)[:, None] + nodes] = block
+    return matrix
+
+
+def most_active(n: int, edges: float) -> float:
+    return min(n, 2 * edges)

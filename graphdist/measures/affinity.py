@@ -1,0 +1,62 @@
+"""DeltaCon's linear system I + ε²D − εA, and the ways to solve it. All work is in float64."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphdist.graphs.graph import Graph
+from graphdist.measures.linalg import invert_dominant, invert_positive_definite, symmetric_product
+
+_SMALL = 384
+_BORDER = 128
+_COLUMNS = 8
+_MOST_ITERATIONS = 400
+
+
+@dataclass(frozen=True)
+class BeliefSystem:
+    graph: Graph
+    epsilon: float
+    strengths: NDArray[np.float64]
+
+    @property
+    def diagonal(self) -> NDArray[np.float64]:
+        return 1 + self.epsilon * (self.epsilon * self.strengths)
+
+    @property
+    def row_sums(self) -> NDArray[np.float64]:
+        return 1 - self.epsilon * (1 - self.epsilon) * self.strengths
+
+    def inverse(self) -> NDArray[np.float64]:
+        matrix = self.graph.dense()
+        matrix *= -self.epsilon
+        matrix.ravel()[:: self.graph.n + 1] += self.diagonal
+        return invert_dominant(matrix) if self.graph.directed else invert_positive_definite(matrix)
+
+    def solve(self, right: NDArray[np.float64]) -> NDArray[np.float64]:
+        """The inverse times a few columns, in time and memory that follow the edges."""
+        if self.graph.n <= _SMALL:
+            return self.inverse() @ right
+        from scipy.sparse import diags_array
+        from scipy.sparse.linalg import LinearOperator, bicgstab, cg, splu
+
+        matrix = (diags_array(self.diagonal) - self.epsilon * self.graph.sparse()).tocsr()
+        krylov = bicgstab if self.graph.directed else cg
+        solution = np.empty_like(right)
+        # A few columns are solved as one long vector: each pass over the edges then serves all, from the cache.
+        for start in range(0, right.shape[1], _COLUMNS):
+            columns = np.ascontiguousarray(right[:, start : start + _COLUMNS])
+            operator = LinearOperator(
+                (columns.size, columns.size), lambda flat: (matrix @ flat.reshape(self.graph.n, -1)).ravel(), dtype=float
+            )
+            # The solver gets what a first guess leaves over, at unit scale, so that faint weights keep their digits.
+            rest = (columns - matrix @ columns).ravel()
+            scale = np.abs(rest).max() or 1.0
+            # The square root that follows magnifies errors near zero, hence the tolerance.
+            found, _ = krylov(operator, rest / scale, rtol=1e-14, maxiter=_MOST_ITERATIONS)
+            if not np.abs(operator @ found - rest / scale).max() <= 1e-12 * np.abs(found).max():
+                # Iteration is slow on long, evenly heavy chains and lattices, whose factors stay sparse.
+                return splu(matrix.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0).solve(right)
+            solution[:, start : start + _COLUMNS] = columns + scale * found.reshape(columns.shape)
+        return solution

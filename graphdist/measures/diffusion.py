@@ -1,0 +1,72 @@
+"""The distance between heat kernels."""
+
+import math
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+from numpy.typing import NDArray
+
+from graphdist.graphs.graph import Graph
+from graphdist.measures.active import active_part, among_all
+from graphdist.measures.laplacian import NORMALISED, normalised_laplacian
+from graphdist.measures.linalg import mirror_lower, symmetric_product
+from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure
+
+# Taylor's series to this degree gives exp(X) − I to 1e-9 of its size while the norm of X is at most 1/2.
+_DEGREE = 9
+
+
+@dataclass(frozen=True)
+class Diffusion(Measure):
+    """Changes in where heat placed on each node has spread after a given time.
+
+    The Frobenius distance between the kernels exp(−time·L), where L is the normalised Laplacian. An isolated node
+    keeps its heat.
+    """
+
+    time: Annotated[float, Meta(gt=0, le=1e6)] = 1.0
+
+    treatment = NORMALISED._replace(disconnected="no heat crosses components")
+
+    @property
+    def comparison(self) -> Comparison:
+        return "frobenius"
+
+    def form(self, frame: Frame) -> Form:
+        return Form(frame.n, symmetric=True)
+
+    def cost(self, frame: Frame, edges: float) -> Cost:
+        return Cost(frame.n**2, 56 * frame.n**2 + 64 * edges)
+
+    def embed(self, graph: Graph, frame: Frame) -> Matrix:
+        nodes, active = active_part(graph)
+        return among_all(_heat_less_identity(normalised_laplacian(active), self.time), nodes, graph.n)
+
+
+def _heat_less_identity(laplacian: NDArray[np.float64], time: float) -> NDArray[np.float64]:
+    """exp(−time·L) − I by scaling and squaring: a few symmetric products cost less than the eigenvectors."""
+    squarings = max(0, math.ceil(math.log2(4 * time)))  # the norm of L is at most 2
+    step = laplacian
+    step *= -time / 2**squarings
+    square = _add_product(step, step, np.zeros_like(step))
+    cube = _add_product(step, square, np.zeros_like(step))
+
+    def three_terms(first: int) -> NDArray[np.float64]:
+        terms = step / math.factorial(first)
+        terms += square / math.factorial(first + 1)
+        terms += cube / math.factorial(first + 2)
+        return terms
+
+    change = three_terms(_DEGREE - 2)
+    for first in range(_DEGREE - 5, 0, -3):
+        change = _add_product(cube, change, three_terms(first))
+    for _ in range(squarings):
+        change = _add_product(change, change, 2 * change)
+    return change
+
+
+def _add_product(left: NDArray[np.float64], right: NDArray[np.float64], to: NDArray[np.float64]) -> NDArray[np.float64]:
+    symmetric_product(left, right, to, beta=1)
+    return mirror_lower(to)

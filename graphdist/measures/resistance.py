@@ -1,0 +1,115 @@
+"""The distance between effective resistances."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphdist.errors import InputError
+from graphdist.graphs.graph import Graph
+from graphdist.measures.active import active_part, among_all
+from graphdist.measures.laplacian import symmetric_adjacency
+from graphdist.measures.linalg import invert_positive_definite
+from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure, Treatment
+
+# Past this ratio of the largest resistance to the smallest, differences of potentials keep under eight digits.
+_MOST_SPREAD = 1e7
+_DISCONNECTED = "resistance:bounded=false needs connected graphs, for each sign of weight; use plain resistance"
+
+
+@dataclass(frozen=True)
+class Resistance(Measure):
+    """Changes in how easily current flows between each pair of nodes, so that bridges count most.
+
+    The Frobenius distance between the effective resistances R, with weights as conductances, mapped to R/(R + 1),
+    which is 1 across components. `bounded=false` compares R itself, and refuses a graph that is not connected.
+    Monnig and Meyer (2018).
+    """
+
+    bounded: bool = True
+
+    treatment = Treatment(
+        direction="symmetrised",
+        weights="conductances",
+        loops="ignored",
+        disconnected="1 across components; refused if not bounded",
+    )
+
+    @property
+    def comparison(self) -> Comparison:
+        return "frobenius"
+
+    @property
+    def survives_new_nodes(self) -> bool:
+        return self.bounded
+
+    def form(self, frame: Frame) -> Form:
+        return Form(frame.n, symmetric=True, empty_diagonal=1.0 if self.bounded else 0.0)
+
+    def cost(self, frame: Frame, edges: float) -> Cost:
+        return Cost(frame.n**2, 40 * frame.n**2 + 128 * edges)
+
+    def embed(self, graph: Graph, frame: Frame) -> Matrix:
+        nodes, active = active_part(graph.without_loops())
+        resistances = _resistances(active) if active.edges else np.zeros((0, 0))
+        if self.bounded:
+            # 1 − R/(R + 1) has the same differences, and is the identity for the empty graph.
+            resistances += 1
+            return among_all(np.reciprocal(resistances, out=resistances), nodes, graph.n, diagonal=1)
+        if graph.n > 1 and (active.n < graph.n or np.isinf(resistances[0]).any()):
+            raise InputError(_DISCONNECTED)
+        return among_all(resistances, nodes, graph.n)
+
+    def scalars(self, graph: Graph) -> tuple[float, ...]:
+        # A graph with no edge never reaches `embed`.
+        if not self.bounded and not graph.edges and graph.n > 1:
+            raise InputError(_DISCONNECTED)
+        return ()
+
+
+def _resistances(graph: Graph) -> NDArray[np.float64]:
+    """For a graph with no loop and no isolated node; infinite across components."""
+    from scipy.sparse.csgraph import connected_components
+
+    count, component = connected_components(graph.sparse(), directed=False)
+    resistances = _by_grounding(symmetric_adjacency(graph), np.unique(component, return_index=True)[1])
+    if resistances is None:
+        resistances = _by_elimination(symmetric_adjacency(graph))
+    if count > 1:
+        resistances[component[:, None] != component] = np.inf
+    return resistances
+
+
+def _by_grounding(conductances: NDArray[np.float64], roots: NDArray[np.intp]) -> NDArray[np.float64] | None:
+    """From the inverse of the Laplacian with one node of each component earthed; None if that loses too much."""
+    strengths = conductances.sum(axis=1)
+    strengths[roots] *= 2
+    laplacian = np.negative(conductances, out=conductances)
+    np.fill_diagonal(laplacian, strengths)
+    with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
+        potentials = invert_positive_definite(laplacian)
+        own = potentials.diagonal().copy()
+        if np.abs(own).max() * strengths.max() < _MOST_SPREAD:
+            potentials *= -2
+            potentials += own
+            potentials += own[:, None]
+            return potentials
+    return None
+
+
+def _by_elimination(conductances: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Slower, but accurate for any weights: remove the nodes by star-mesh transforms, then put them back."""
+    n = len(conductances)
+    for k in range(n - 1, 0, -1):
+        star = conductances[k, :k]
+        if star.any():
+            conductances[:k, :k] += np.outer(star, star / star.sum())
+    resistances = np.zeros((n, n))
+    for k in range(1, n):
+        star = conductances[k, :k]
+        if star.any():
+            shares = star / star.sum()
+            onward = resistances[:k, :k] @ shares
+            resistances[k, :k] = resistances[:k, k] = 1 / star.sum() + onward - shares @ onward / 2
+    return resistances
