@@ -41,6 +41,8 @@ class Partitioned:
 
 
 class EmbeddedEngine:
+    name = "embedded"
+
     def __init__(
         self,
         memory: int | None = None,
@@ -52,7 +54,7 @@ class EmbeddedEngine:
         self.store: Store = LocalStore()
         self.progress = progress or Progress()
         self.cores = cores or usable_cores()
-        self.lone_task_memory = int(memory * (1 - _SHARE_FOR_HELD_BATCHES))
+        self.driver_memory = self.lone_task_memory = int(memory * (1 - _SHARE_FOR_HELD_BATCHES))
         self.task_memory = self.lone_task_memory // self.cores
         self._budget = Budget(int(memory * _SHARE_FOR_HELD_BATCHES))
         self._scratch = scratch

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import tempfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -84,8 +85,12 @@ class HadoopStore:
             return self._local.put(local, content)
         folder, _, name = path.rpartition("/")
         partial = f"{folder}/.{name}.partial"
-        self._write(partial, content, overwrite=True)
-        self.delete(path)
+        with self._reaching(partial) as (system, location):
+            stream = system.create(location, True)
+            try:
+                stream.write(bytearray(content))
+            finally:
+                stream.close()
         return self.move(partial, path)
 
     def move(self, source: str, target: str) -> None:
@@ -93,8 +98,10 @@ class HadoopStore:
             return self._local.move(local, self._on_disk(target))
         with self._reaching(target) as (system, location):
             # Hadoop would move a folder into an existing one.
-            if system.exists(location):
+            if system.isDirectory(location):
                 raise FileExistsError(f"{target} exists already")
+            if system.exists(location):
+                system.delete(location, False)
             system.mkdirs(location.getParent())
             if not system.rename(self._path_class(source), location):
                 raise OSError(f"cannot move {source} to {target}")
@@ -108,18 +115,18 @@ class HadoopStore:
                 raise OSError(f"cannot delete {path}")
         return None
 
+    def sync(self, path: str) -> None:
+        """A distributed file system has its copies once a file is closed."""
+        if local := self._on_disk(path):
+            self._local.sync(local)
+
+    def free_bytes(self, folder: str) -> float:
+        return self._local.free_bytes(local) if (local := self._on_disk(folder)) else math.inf
+
     def lock(self, path: str) -> AbstractContextManager[None]:
         if local := self._on_disk(path):
             return self._local.lock(local)
         return lease(self, path)
-
-    def _write(self, path: str, content: bytes, overwrite: bool) -> None:
-        with self._reaching(path) as (system, location):
-            stream = system.create(location, overwrite)
-            try:
-                stream.write(bytearray(content))
-            finally:
-                stream.close()
 
     def _on_disk(self, path: str) -> str:
         """The local path, or nothing for another file system."""

@@ -45,12 +45,13 @@ class Distributed:
 class SparkEngine:
     """Uses only what Spark Connect offers too, and changes no setting: `SparkJobEngine` adds the rest."""
 
+    name = "spark"
     store: Store
 
     def __init__(self, spark: SparkSession, cores: int, task_memory: int, progress: Progress | None = None) -> None:
         self.spark = spark
         self.cores = cores
-        self.task_memory = self.lone_task_memory = task_memory
+        self.task_memory = self.lone_task_memory = self.driver_memory = task_memory
         self.progress = progress or Progress()
         self._errors = ErrorChannel()
 

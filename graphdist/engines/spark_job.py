@@ -86,6 +86,7 @@ class SparkJobEngine(SparkEngine):
         # Half of a task's share is left for Arrow's buffers and for what the allocators hold on to.
         memory = memory or (default_memory() if local else _executor_python_memory(context, slots))
         super().__init__(spark, cores, max(memory // slots // 2, 1), progress)
+        self.driver_memory = min(memory, default_memory()) // 2
         self.store = HadoopStore(spark)
         self._errors = ErrorChannel(context)
 

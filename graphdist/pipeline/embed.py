@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import ceil
@@ -20,6 +19,7 @@ from graphdist.pipeline.cells import CELLS, Cut, Cutting, cell_rows, cut_graph
 from graphdist.pipeline.embedding import sign_parts
 from graphdist.pipeline.engine import Batches, Data, Engine
 from graphdist.pipeline.roster import Roster, keyed
+from graphdist.runs.fitted import decode_state, encode_state
 
 _BYTES = pa.schema([("bytes", pa.binary())])
 _BATCH_BYTES = 1 << 20
@@ -53,13 +53,7 @@ def fit(engine: Engine, measure: Measure, frame: Frame, packed: Data, roster: Ro
 
     chosen = keyed(engine, packed, PACKED, sample, np.zeros(len(sample)))
     learned = engine.collect(engine.group(chosen, 1, learn, _BYTES))["bytes"][0].as_py()
-    return replace(frame, state=dict(np.load(io.BytesIO(learned))))
-
-
-def encode_state(state: State) -> bytes:
-    content = io.BytesIO()
-    np.savez(content, allow_pickle=False, **state)
-    return content.getvalue()
+    return replace(frame, state=decode_state(learned))
 
 
 def named_cuts(cutting: Cutting, number: int, graph: Graph, name: str) -> list[Cut]:

@@ -25,11 +25,13 @@ class Engine(Protocol):
     that it raises reaches the caller as itself, without retries.
     """
 
+    name: str
     store: Store
     progress: Progress
     cores: int
     task_memory: int  # bytes that each task may use while every core has one
-    lone_task_memory: int  # bytes for a task that has the machine to itself, and for the driver
+    lone_task_memory: int  # bytes for a task that has the machine to itself
+    driver_memory: int
 
     def scan(self, scan: Scan) -> Data:
         """Users' files, as rows, lines or bytes."""

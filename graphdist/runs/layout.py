@@ -14,11 +14,16 @@ ANOMALIES = "anomalies"
 ANALYSIS = (CLUSTERS, ANOMALIES, SUMMARY, REPORT)
 
 STATE = "_state"
+PUBLISHED = (DISTANCES, NEIGHBORS, GRAPHS, *ANALYSIS, STATE, MANIFEST)
 WORK = "_work"
 LOCK = "_lock"
+EMBEDDINGS = f"{STATE}/embeddings"
 CATALOGUE = f"{STATE}/catalogue.parquet"
 LABELS = f"{STATE}/labels.parquet"
 NODES = f"{STATE}/nodes.parquet"
+# Of an event log: its source files.
+SOURCES = f"{STATE}/sources.parquet"
+GRAPH_TABLE = f"{GRAPHS}/part-00000.parquet"
 # Under --neighbors: all distances among a sample of the graphs.
 SAMPLE = f"{STATE}/sample"
 
@@ -51,9 +56,13 @@ def packed_batch(batch: int) -> str:
     return f"{STATE}/packed/{batch:06d}"
 
 
+def ledger_batch(batch: int) -> str:
+    return f"{STATE}/ledger/{batch:06d}"
+
+
 def fitted_state(key: str) -> str:
     return f"{STATE}/fitted/{key}.npz"
 
 
 def embedding_batch(key: str, batch: int) -> str:
-    return f"{STATE}/embeddings/{key}/{batch:06d}"
+    return f"{EMBEDDINGS}/{key}/{batch:06d}"

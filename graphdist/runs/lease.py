@@ -35,7 +35,7 @@ def lease(store: Store, folder: str) -> Iterator[None]:
                 beat += 1
 
     def announcements(mine: bool) -> list[Entry]:
-        entries = (entry for entry in store.children(folder) if not entry.path.endswith(".partial"))
+        entries = (entry for entry in store.children(folder) if not entry.path.rpartition("/")[2].startswith("."))
         return [entry for entry in entries if (me.rpartition("/")[2] in entry.path) == mine]
 
     store.put(f"{me}-0", holder)

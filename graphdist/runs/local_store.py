@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import shutil
 import stat
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ from graphdist.runs.store import Entry
 
 class LocalStore:
     def absolute(self, path: str) -> str:
-        path = path.removeprefix("file://")
+        path = re.sub("^file:(//)?(?=/)", "", path)
         if "://" in path:
             raise UsageError(f"{path} is not on this machine's disks; add --master or use spark-submit to reach it")
         return Path(os.path.abspath(os.path.expanduser(path))).as_posix()
@@ -65,10 +66,10 @@ class LocalStore:
 
     def move(self, source: str, target: str) -> None:
         destination = Path(self.absolute(target))
-        if destination.exists():
+        if destination.is_dir():
             raise FileExistsError(f"{destination} exists already")
         destination.parent.mkdir(parents=True, exist_ok=True)
-        os.rename(self.absolute(source), destination)
+        os.replace(self.absolute(source), destination)
 
     def delete(self, path: str) -> None:
         target = Path(self.absolute(path))
@@ -77,12 +78,20 @@ class LocalStore:
         else:
             target.unlink(missing_ok=True)
 
+    def sync(self, path: str) -> None:
+        for file in [entry.path for entry in self.children(path, True)] if os.path.isdir(path) else [path]:
+            with open(self.absolute(file), "rb+") as opened:
+                os.fsync(opened.fileno())
+
+    def free_bytes(self, folder: str) -> float:
+        return shutil.disk_usage(self.absolute(folder)).free
+
     @contextmanager
     def lock(self, path: str) -> Iterator[None]:
         from filelock import FileLock, Timeout
 
         # The operating system drops this lock when its holder dies.
-        lock = FileLock(self.absolute(path))
+        lock = FileLock(f"{self.absolute(path)}/.held")
         try:
             lock.acquire(blocking=False)
         except Timeout:

@@ -18,6 +18,7 @@ class Batch(msgspec.Struct):
     engine: str
     packages: dict[str, str]
     published: str
+    packed_bytes: int
     stage_seconds: dict[str, float] = {}
 
 
@@ -26,7 +27,8 @@ class StoredMeasure(msgspec.Struct):
 
     key: str
     rows_per_cell: int = 0
-    embedded_batches: list[int] = []
+    # The size of each batch's embeddings, by which a cache that was cleared or damaged is recognised.
+    embedded_bytes: dict[int, int] = {}
 
 
 class Manifest(msgspec.Struct, kw_only=True):

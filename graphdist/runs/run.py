@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import io
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
+from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ from graphdist.graphs.packed import unpack
 from graphdist.measures.measure import Frame, Measure
 from graphdist.measures.registry import parse_measure
 from graphdist.runs import layout
+from graphdist.runs.fitted import decode_state
 from graphdist.runs.manifest import Manifest, decode_manifest
 from graphdist.runs.store import Store
 
@@ -31,6 +32,7 @@ class Run:
     """A run folder. A graph's position is its row in `graphs`.
 
     `staged` maps names in the folder to where their next versions wait, so that unpublished work can be read too.
+    What is about to be removed maps to a place where nothing is.
     """
 
     def __init__(self, store: Store, root: str, staged: Mapping[str, str] | None = None) -> None:
@@ -78,7 +80,7 @@ class Run:
     def measure(self, spec: str) -> tuple[Measure, Frame]:
         """A measure, and the frame with its fitted state that embeds graphs just as the run did."""
         path = self.path(layout.fitted_state(self.manifest.measures[spec].key))
-        state = dict(np.load(io.BytesIO(self.store.head(path)))) if self.store.stat(path) else {}
+        state = decode_state(self.store.head(path)) if self.store.stat(path) else {}
         return parse_measure(spec), Frame(self.nodes["node"].to_pylist(), self.manifest.directed, state)
 
     @cached_property
@@ -98,10 +100,14 @@ class Run:
             return pc.index_in(column.dictionary, ids).to_numpy().take(column.indices.to_numpy())
 
         def stream() -> Iterator[Pairs]:
+            missing = len(ids) * (len(ids) - 1) // 2
             for file in files:
                 with self.store.fetch(file) as local, pq.ParquetFile(local, read_dictionary=ends) as part:
                     for rows in part.iter_batches(_PAIRS_AT_A_TIME, columns=[*ends, "distance"]):
                         yield Pairs(places(rows["graph_a"]), places(rows["graph_b"]), rows["distance"].to_numpy())
+                        missing -= rows.num_rows
+            if missing:
+                raise InputError(f"{self.root} does not hold each pair once under {spec}: its files have been changed")
 
         ends = ["graph_a", "graph_b"]
         return Distances(len(ids), stream)
@@ -111,7 +117,7 @@ class Run:
         chosen = np.fromiter(positions, np.int64)
         wanted = dict(zip(self.graphs["serial"].to_numpy()[chosen].tolist(), chosen.tolist(), strict=True))
         for batch in np.unique(self.graphs["batch"].to_numpy()[chosen]).tolist():
-            for file in self.parts(layout.packed_batch(batch)):
+            for file in self.packed_parts(batch):
                 with self.store.fetch(file) as local, pq.ParquetFile(local) as part:
                     for group in range(part.num_row_groups):
                         if wanted.keys().isdisjoint(part.read_row_group(group, ["graph"])["graph"].to_pylist()):
@@ -121,10 +127,23 @@ class Run:
                         yield from ((wanted[serial], graph) for serial, graph in graphs if serial in wanted)
 
     def path(self, name: str) -> str:
-        return self._staged.get(name) or f"{self.root}/{name}"
+        for above in (name, *map(str, PurePosixPath(name).parents)):
+            if above in self._staged:
+                return self._staged[above] + name.removeprefix(above)
+        return f"{self.root}/{name}"
 
     def parts(self, folder: str, prefix: str = "") -> list[str]:
-        return parquet_parts(self.store, self.path(folder), prefix)
+        """The Parquet files in a folder of the run whose names start so."""
+        listed = parquet_parts(self.store, self.path(folder), prefix)
+        changed = {name: path for name, path in self._staged.items() if name.startswith(f"{folder}/{prefix}")}
+        kept = [path for path in listed if f"{folder}/{path.rpartition('/')[2]}" not in changed]
+        return kept + [path for path in changed.values() if self.store.stat(path)]
+
+    def packed_parts(self, batch: int) -> list[str]:
+        folder, recorded = self.path(layout.packed_batch(batch)), self.manifest.batches[batch - 1].packed_bytes
+        if parquet_size(self.store, folder) != recorded:
+            raise InputError(f"{folder} is missing or damaged; restore it, or start again with run --overwrite")
+        return parquet_parts(self.store, folder)
 
     def table(self, name: str) -> pa.Table:
         """A small Parquet file, or a folder of them."""
@@ -136,6 +155,11 @@ def parquet_parts(store: Store, folder: str, prefix: str = "") -> list[str]:
     """The Parquet files in a folder, if it is there, whose names start so."""
     paths = [entry.path for entry in store.children(folder)] if store.stat(folder) else []
     return [path for path in paths if path.endswith(".parquet") and path.rpartition("/")[2].startswith(prefix)]
+
+
+def parquet_size(store: Store, folder: str) -> int:
+    entries = store.children(folder) if store.stat(folder) else []
+    return sum(entry.size for entry in entries if entry.path.endswith(".parquet"))
 
 
 def parquet_bytes(table: pa.Table) -> bytes:

@@ -37,10 +37,16 @@ class Store(Protocol):
         """Write a whole file, and any folders above it. No reader sees a part of it."""
 
     def move(self, source: str, target: str) -> None:
-        """Rename a file or folder to a path where nothing is, making the folders above it."""
+        """Rename, making the folders above the target. A file replaces a file; no folder is ever replaced."""
 
     def delete(self, path: str) -> None:
         """Remove a file or a folder with its contents, if it is there."""
 
+    def sync(self, path: str) -> None:
+        """Make a file, or the files below a folder, outlast a power cut."""
+
+    def free_bytes(self, folder: str) -> float:
+        """The room that is left; infinite where that cannot be known."""
+
     def lock(self, path: str) -> AbstractContextManager[None]:
-        """Be the only holder of a lock file within the block, or raise BusyError. A dead holder does not count."""
+        """Be the only holder of a lock folder within the block, or raise BusyError. A dead holder does not count."""
