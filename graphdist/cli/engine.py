@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta, Struct
 
-from graphdist.errors import UsageError
 from graphdist.pipeline.progress import Progress
 from graphdist.sizes import parse_size
 
@@ -47,10 +46,8 @@ def open_engine(options: EngineOptions, out: str | None = None) -> Iterator[Engi
 
         yield EmbeddedEngine(memory, options.cores, progress, scratch=out)
         return
-    try:
-        from graphdist.engines.spark_job import job_engine
-    except ModuleNotFoundError as missing:
-        raise UsageError(f"--master needs {missing.name}; install it with: pip install pyspark") from None
+    from graphdist.engines.spark_job import job_engine
+
     warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
     with job_engine(options.master, memory, progress) as engine:
         yield engine
