@@ -12,6 +12,11 @@ _NAMED = 3
 _LOW_AGREEMENT = 0.5
 
 
+def size_of(summary: Summary) -> str:
+    counts = (f"{summary[key]:,} {key.removesuffix('s' * (summary[key] == 1))}" for key in ("graphs", "nodes", "edges"))
+    return f"{', '.join(counts)}, {'directed' if summary['directed'] else 'undirected'}"
+
+
 def findings(summary: Summary) -> list[str]:
     if summary["analyzed_graphs"] < 2:
         return [*_scope(summary), "There are fewer than two graphs to compare."]

@@ -15,7 +15,7 @@ from graphdist.analysis.options import AnalysisOptions
 from graphdist.analysis.permanova import Permanova, permanova
 from graphdist.analysis.separation import discriminability, nearest_neighbor_accuracy
 from graphdist.analysis.space import Space, submatrix
-from graphdist.analysis.structure import cluster_gap
+from graphdist.analysis.structure import CLEAR_GAP, cluster_gap
 
 # The statistics that cost more than a sweep of the matrix take at most this many graphs.
 TESTED_GRAPHS = 2000
@@ -55,6 +55,10 @@ class Study:
     cluster_gap: float | None
     size_correlation: float | None
     pair_ranks: Floats
+
+    @property
+    def has_clusters(self) -> bool | None:
+        return None if self.cluster_gap is None else self.cluster_gap >= CLEAR_GAP
 
 
 def study(space: Space, subjects: Subjects, options: AnalysisOptions) -> Study:

@@ -12,12 +12,11 @@ from graphdist.analysis.agreement import correlation
 from graphdist.analysis.collection import LABEL, Collection
 from graphdist.analysis.findings import Summary, findings
 from graphdist.analysis.groups import adjusted_rand_index, group_sizes
-from graphdist.analysis.structure import CLEAR_GAP
 from graphdist.analysis.study import LabelFit, Study
 from graphdist.analysis.verdicts import Verdicts
 
 _TRACKS_SIZE = 0.9
-_LISTED_FLAGS = 20
+LISTED_FLAGS = 20
 
 
 def summarize(
@@ -61,7 +60,7 @@ def _merit(found: Summary) -> tuple[float, ...]:
 
 
 def _measure(collection: Collection, study: Study) -> Summary:
-    cohesion, gap = study.cohesion, study.cluster_gap
+    cohesion = study.cohesion
     found = {
         "clusters": len(cohesion.sizes),
         "silhouette": cohesion.silhouette(),
@@ -69,8 +68,8 @@ def _measure(collection: Collection, study: Study) -> Summary:
         "representatives": [collection.ids[row] for row in collection.analyzed[cohesion.medoids()]],
         "clustered_graphs": study.clustered,
         "silhouette_by_k": {str(k): value for k, value in study.clustering.curve.items()},
-        "has_clusters": None if gap is None else gap >= CLEAR_GAP,
-        "cluster_gap": gap,
+        "has_clusters": study.has_clusters,
+        "cluster_gap": study.cluster_gap,
         "all_equal": len(cohesion.sizes) == 1 and not cohesion.own.any(),
         "size_correlation": study.size_correlation,
         "tracks_size": (study.size_correlation or 0) >= _TRACKS_SIZE,
@@ -107,7 +106,7 @@ def _verdicts(collection: Collection, verdicts: Verdicts) -> Summary:
     found: dict[str, Any] = {
         "scored_graphs": int(np.count_nonzero(~np.isnan(verdicts.score))),
         "anomalies": int(verdicts.is_anomaly.sum()),
-        "flagged": [verdict(place) for place in verdicts.worst(_LISTED_FLAGS)],
+        "flagged": [verdict(place) for place in verdicts.worst(LISTED_FLAGS)],
     }
     if collection.sequence:
         found["change_points"] = [collection.ids[row] for row in verdicts.rows[verdicts.is_change_point]]

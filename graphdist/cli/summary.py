@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from graphdist.analysis.findings import size_of
 from graphdist.cli.table import format_table
 from graphdist.errors import printable
 
@@ -31,8 +32,7 @@ def print_summary(summary: dict[str, Any]) -> None:
         [spec, found["clusters"], found["silhouette"], *(get(found) for get in columns.values())]
         for spec, found in measures
     ]
-    counts = (f"{summary[key]:,} {key.removesuffix('s' * (summary[key] == 1))}" for key in ("graphs", "nodes", "edges"))
-    click.echo(f"{', '.join(counts)}, {'directed' if summary['directed'] else 'undirected'}\n")
+    click.echo(size_of(summary) + "\n")
     click.echo(format_table(["measure", "clusters", "silhouette", *columns], rows) + "\n")
     for sentence in summary["findings"]:
         click.echo(f"- {printable(sentence)}")

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from graphdist.analysis.band import predecessors
 from graphdist.analysis.collection import LABEL, Collection, is_ordered
 from graphdist.analysis.distances import Distances
 from graphdist.analysis.options import AnalysisOptions
@@ -17,10 +18,15 @@ from graphdist.analysis.outliers import find_outliers, neighbors_needed
 from graphdist.analysis.sequence import analyze_sequence, period_steps
 from graphdist.analysis.space import Space, open_space
 from graphdist.analysis.study import Study, study
-from graphdist.analysis.summary import summarize
+from graphdist.analysis.summary import LISTED_FLAGS, summarize
 from graphdist.analysis.verdicts import Verdicts
 from graphdist.errors import UsageError
+from graphdist.pipeline.explain import REFERENCES
 from graphdist.pipeline.progress import Progress
+from graphdist.pipeline.report_nodes import ReportNodes
+from graphdist.report.content import Chapter, Origin, page_content
+from graphdist.report.figures import Limits, draw_figures
+from graphdist.report.page import render_page
 from graphdist.runs import layout
 from graphdist.runs.run import Run, parquet_bytes
 
@@ -55,10 +61,17 @@ def analyze(run: Run, options: AnalysisOptions, memory: int, progress: Progress)
     """Analyze each measure in turn, within about `memory` bytes. Nothing is written."""
     check_options(options, run.graphs, run.labels)
     collection = Collection(run.graphs, run.labels, run.compared, options)
-    studies, verdicts = {}, {}
+    studies, verdicts, chapters = {}, {}, {}
     with progress.stage("analyze"):
         for done, spec in enumerate(run.specs, 1):
-            studies[spec], verdicts[spec] = _analyze_measure(collection, run.distances(spec), memory)
+            distances = run.distances(spec)
+            neighbors = 0 if collection.sequence else neighbors_needed(len(collection.members))
+            space = open_space(distances, collection.members, collection.subjects.order, neighbors, memory)
+            studies[spec] = study(space, collection.subjects, options)
+            verdicts[spec] = _judge(collection, distances, space)
+            if not options.no_report:
+                chapters[spec] = _chapter(run, collection, spec, space, studies[spec], verdicts[spec])
+            del space  # or two matrices would be in memory at once
             progress.update(done, len(run.specs))
         facts = {"nodes": run.nodes.num_rows, "directed": run.manifest.directed, "left_out": run.manifest.left_out}
         summary = summarize(collection, facts, studies, verdicts)
@@ -67,13 +80,22 @@ def analyze(run: Run, options: AnalysisOptions, memory: int, progress: Progress)
             f"{layout.ANOMALIES}/{_PART}": parquet_bytes(_anomaly_rows(collection, verdicts)),
             layout.SUMMARY: json.dumps(summary, indent=2, allow_nan=False).encode() + b"\n",
         }
+        if chapters:
+            origin = Origin(run.root.rstrip("/").rpartition("/")[2], run.manifest.reading, run.manifest.settings)
+            files[layout.REPORT] = render_page(page_content(collection, summary, chapters, origin))
     return Analysis(summary, files)
 
 
-def _analyze_measure(collection: Collection, distances: Distances, memory: int) -> tuple[Study, Verdicts]:
-    neighbors = 0 if collection.sequence else neighbors_needed(len(collection.members))
-    space = open_space(distances, collection.members, collection.subjects.order, neighbors, memory)
-    return study(space, collection.subjects, collection.options), _judge(collection, distances, space)
+def _chapter(run: Run, collection: Collection, spec: str, space: Space, found: Study, verdicts: Verdicts) -> Chapter:
+    flagged = verdicts.worst(LISTED_FLAGS)
+    if collection.sequence:
+        period = _period(collection.options, collection.graphs) or 1
+        references = predecessors(collection.column("edges") == 0, REFERENCES, period)[flagged]
+    else:
+        references = collection.analyzed[space.neighbors.graphs[flagged]]
+    nodes = ReportNodes(run, collection, spec)
+    figures = draw_figures(collection, space, found, verdicts, Limits.shared_by(len(run.specs)))
+    return Chapter(found, figures, nodes.behind(verdicts.rows[flagged].tolist(), references), nodes.between(found))
 
 
 def _judge(collection: Collection, distances: Distances, space: Space) -> Verdicts:

@@ -71,8 +71,7 @@ def explain(run: Run, spec: str | None, a: str, b: str, edges: int = 10, sample:
     if not run.measure(spec)[0].per_node:
         nodes = []
     elif grouped:
-        effects = _group_effects(run, spec, first, second)
-        nodes = _ranked(run, effects.effect, effects.p)
+        nodes = nodes_between(run, spec, first, second)
     else:
         alone, references = sorted((first, second), key=len)
         nodes = nodes_behind(run, spec, alone[0], references.tolist())
@@ -99,6 +98,14 @@ def nodes_behind(
         return []
     rows = dict(_embeddings(run, spec, [position, *references]))
     return _ranked(run, excess_terms(rows[position], [rows[k] for k in references], measure.comparison), top=top)
+
+
+def nodes_between(
+    run: Run, spec: str, first: NDArray[Any], second: NDArray[Any], top: int | None = None
+) -> list[NodeShare]:
+    """The nodes at which two groups of graphs differ most, by effect size. The report shows them too."""
+    effects = _group_effects(run, spec, first, second)
+    return _ranked(run, effects.effect, effects.p, top)
 
 
 def _disjoint(one: Selection, other: Selection) -> tuple[Selection, Selection]:

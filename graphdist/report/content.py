@@ -1,0 +1,150 @@
+"""The data that the page's script reads."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from graphdist import __version__
+from graphdist.analysis import anomaly_scores
+from graphdist.analysis.collection import LABEL, Collection
+from graphdist.analysis.findings import Summary, size_of
+from graphdist.analysis.groups import encode
+from graphdist.analysis.study import Study
+from graphdist.report.figures import Figure, rounded
+
+_LONGEST_NAME = 100
+_LONGEST_LINE = 1000
+_MOST_LINES = 100
+_LISTED_CLUSTERS = 50
+_LISTED_LABELS = 3
+# Keys of a measure's summary that may be as long as the collection.
+_LONG_LISTS = ("representatives", "cluster_sizes", "flagged", "change_points", "latest")
+
+
+class Contrast(NamedTuple):
+    """The nodes at which two labels or clusters differ most, each with its effect size and p."""
+
+    sides: Sequence[str]
+    graphs: Sequence[int]
+    clusters: bool
+    nodes: Sequence[tuple[str, float | None, float | None]]
+
+
+@dataclass(frozen=True)
+class Chapter:
+    """What the page shows of one measure. `behind` has nodes and their shares, by the id of a flagged graph."""
+
+    study: Study
+    figures: Mapping[str, Figure | None]
+    behind: Mapping[str, Sequence[tuple[str, float]]]
+    contrast: Contrast | None
+
+
+class Origin(NamedTuple):
+    """Where the graphs came from, and how they were read."""
+
+    title: str
+    reading: Sequence[str]
+    settings: Mapping[str, Any]
+
+
+def page_content(
+    collection: Collection, summary: Summary, chapters: Mapping[str, Chapter], origin: Origin
+) -> dict[str, Any]:
+    figures = (figure for chapter in chapters.values() for figure in chapter.figures.values() if figure)
+    shown = sorted({row for figure in figures for row in figure["rows"]})
+    labels = collection.labels[LABEL].to_pylist() if LABEL in summary["labels"] else [None] * len(collection.ids)
+    codes, names = encode(labels[row] for row in shown)
+    ids = _distinct_names([collection.ids[row] for row in shown])
+    settings = ((key, value) for key, value in origin.settings.items() if value not in (None, [], ""))
+    return {
+        "version": __version__,
+        "title": _cut(origin.title),
+        "facts": size_of(summary),
+        "findings": _lines(summary["findings"]),
+        "reading": _lines(origin.reading),
+        "settings": [(key.replace("_", "-"), _setting(value)) for key, value in settings],
+        "sequence": collection.sequence,
+        "threshold": anomaly_scores.THRESHOLD,
+        "clustering": summary["clustering"],
+        "analyzed": len(collection.analyzed),
+        "compared": len(collection.compared),
+        "graphs": dict(zip(shown, zip(ids, codes.tolist(), _times(collection, shown), strict=True), strict=True)),
+        "labels": [_cut(name) for name in names],
+        "best": summary["best_measure"],
+        "agreement": summary["agreement"],
+        "measures": [
+            _measure(spec, summary["measures"][spec], chapter, [labels[row] for row in collection.analyzed.tolist()])
+            for spec, chapter in chapters.items()
+        ],
+    }
+
+
+def _measure(spec: str, found: Summary, chapter: Chapter, labels: Sequence[str | None]) -> dict[str, Any]:
+    brief = {key: value for key, value in found.items() if key not in _LONG_LISTS}
+    flags = [
+        flag | {"graph": _cut(flag["graph"]), "nodes": _named(chapter.behind.get(flag["graph"], []))}
+        for flag in found["flagged"]
+    ]
+    contrast = chapter.contrast and chapter.contrast._replace(
+        sides=[_cut(side) for side in chapter.contrast.sides], nodes=_named(chapter.contrast.nodes)
+    )
+    return {
+        "spec": spec,
+        "summary": brief | {"changes": len(found["change_points"]) if "change_points" in found else None},
+        "flags": flags,
+        "clusters": _clusters(found, chapter.study, labels),
+        "contrast": contrast._asdict() if contrast else None,
+        **chapter.figures,
+    }
+
+
+def _clusters(found: Summary, study: Study, labels: Sequence[str | None]) -> list[dict[str, Any]]:
+    sizes, codes = study.cohesion.sizes, study.clustering.codes
+    silhouettes = rounded(np.bincount(codes, study.cohesion.silhouettes()) / sizes)
+
+    def row(cluster: int) -> dict[str, Any]:
+        inside = Counter(label for k in np.flatnonzero(codes == cluster) if (label := labels[k]) is not None)
+        return {
+            "cluster": cluster,
+            "size": int(sizes[cluster]),
+            "silhouette": silhouettes[cluster],
+            "representative": _cut(found["representatives"][cluster]),
+            "labels": _named(inside.most_common(_LISTED_LABELS)),
+        }
+
+    return [row(cluster) for cluster in sorted(np.argsort(-sizes, kind="stable")[:_LISTED_CLUSTERS].tolist())]
+
+
+def _times(collection: Collection, rows: Sequence[int]) -> list[str | None]:
+    if not collection.sequence or collection.graphs["time"].null_count:
+        return [None] * len(rows)
+    starts = collection.graphs["time"].to_numpy()[rows]
+    return [text.replace("T", " ") for text in np.datetime_as_string(starts, "ms").tolist()]
+
+
+def _distinct_names(ids: Sequence[str]) -> list[str]:
+    """A heat map's axis would merge two graphs whose shortened ids are the same."""
+    return [name if len(name) <= _LONGEST_NAME else f"{_cut(name)} ({k})" for k, name in enumerate(ids)]
+
+
+def _named(rows: Sequence[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
+    return [(_cut(name), *numbers) for name, *numbers in rows]
+
+
+def _setting(value: Any) -> str:
+    return _cut(", ".join(map(str, value)) if isinstance(value, list) else str(value), _LONGEST_LINE)
+
+
+def _lines(lines: Sequence[str]) -> list[str]:
+    rest = [f"and {len(lines) - _MOST_LINES:,} more"] if len(lines) > _MOST_LINES else []
+    return [_cut(line, _LONGEST_LINE) for line in lines[:_MOST_LINES]] + rest
+
+
+def _cut(text: str, most: int = _LONGEST_NAME) -> str:
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
