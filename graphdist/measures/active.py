@@ -33,3 +33,8 @@ def among_all(block: NDArray[Any], nodes: NDArray[np.intp], n: int, diagonal: fl
 
 def most_active(n: int, edges: float) -> float:
     return min(n, 2 * edges)
+
+
+def density(graph: Graph) -> float:
+    """About what share of the adjacency matrix is filled."""
+    return graph.edges * (1 if graph.directed else 2) / graph.n**2

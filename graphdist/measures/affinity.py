@@ -6,10 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphdist.graphs.graph import Graph
-from graphdist.measures.linalg import invert_dominant, invert_positive_definite, symmetric_product
+from graphdist.measures.active import density
+from graphdist.measures.linalg import invert_dominant, invert_positive_definite
 
+# Up to this size a dense inverse is quicker than iterating, and than starting numba.
 _SMALL = 384
-_BORDER = 128
+_DENSE = 0.4
 _COLUMNS = 8
 _MOST_ITERATIONS = 400
 
@@ -34,6 +36,14 @@ class BeliefSystem:
         matrix.ravel()[:: self.graph.n + 1] += self.diagonal
         return invert_dominant(matrix) if self.graph.directed else invert_positive_definite(matrix)
 
+    def essential_inverse(self) -> NDArray[np.float64]:
+        """The inverse; of an undirected graph's, only the lower triangle is sure to be filled."""
+        if self.graph.directed or self.graph.n <= _SMALL or density(self.graph) > _DENSE:
+            return self.inverse()
+        from graphdist.measures.bordering import lower_inverse
+
+        return lower_inverse(self.diagonal, self.graph, -self.epsilon)
+
     def solve(self, right: NDArray[np.float64]) -> NDArray[np.float64]:
         """The inverse times a few columns, in time and memory that follow the edges."""
         if self.graph.n <= _SMALL:
@@ -48,7 +58,9 @@ class BeliefSystem:
         for start in range(0, right.shape[1], _COLUMNS):
             columns = np.ascontiguousarray(right[:, start : start + _COLUMNS])
             operator = LinearOperator(
-                (columns.size, columns.size), lambda flat: (matrix @ flat.reshape(self.graph.n, -1)).ravel(), dtype=float
+                (columns.size, columns.size),
+                lambda flat: (matrix @ flat.reshape(self.graph.n, -1)).ravel(),
+                dtype=float,
             )
             # The solver gets what a first guess leaves over, at unit scale, so that faint weights keep their digits.
             rest = (columns - matrix @ columns).ravel()

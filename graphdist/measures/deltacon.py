@@ -18,6 +18,7 @@ from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Me
 # The system's smallest row sum bounds its conditioning; above this, float64 has digits to spare.
 _SAFE_ROW_SUM = 1e-5
 _MOST_ERROR = 5e-7
+_STRIP = 64
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class DeltaCon(Measure):
         return "frobenius"
 
     def form(self, frame: Frame) -> Form:
-        return Form(self.groups) if self.groups else Form(frame.n, symmetric=not frame.directed, empty_diagonal=1.0)
+        return Form(self.groups) if self.groups else Form(frame.n, symmetric=not frame.directed)
 
     def cost(self, frame: Frame, edges: float) -> Cost:
         if self.groups:
@@ -57,12 +58,11 @@ class DeltaCon(Measure):
         if system.row_sums.min() < _SAFE_ROW_SUM:
             self._check_precision(system)
         if not self.groups:
-            return among_all(_root(system.inverse()), nodes, graph.n, diagonal=1)
+            return among_all(_root_less_identity(system.essential_inverse(), graph.directed), nodes, graph.n)
         members = np.zeros((active.n, self.groups))
         members[np.arange(active.n), node_groups(frame, self.groups)[nodes]] = 1
-        # The empty graph's matrix is `members` itself.
         matrix = np.zeros((graph.n, self.groups), np.float32)
-        matrix[nodes] = _root(system.solve(members)) - members
+        matrix[nodes] = np.sqrt(np.abs(system.solve(members))) - members  # less the empty graph's
         return matrix
 
     def _system(self, graph: Graph) -> BeliefSystem:
@@ -96,5 +96,12 @@ def node_groups(frame: Frame, groups: int) -> NDArray[np.intp]:
     return np.array([xxhash.xxh64_intdigest(node.encode()) % groups for node in frame.nodes], np.intp)
 
 
-def _root(affinities: NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.sqrt(np.maximum(affinities, 0, out=affinities), out=affinities)
+def _root_less_identity(affinities: NDArray[np.float64], whole: bool) -> NDArray[np.float32]:
+    """Unless `whole`, the lower triangle alone. An affinity can be below zero only by rounding."""
+    roots = np.zeros(affinities.shape, np.float32)
+    for start in range(0, len(roots), _STRIP):
+        strip = np.s_[start : start + _STRIP, : None if whole else start + _STRIP]
+        np.sqrt(np.abs(affinities[strip]), out=roots[strip])
+    # The diagonal is close to 1, so that comes off before the rounding to float32.
+    roots.ravel()[:: len(roots) + 1] = np.sqrt(affinities.diagonal()) - 1
+    return roots

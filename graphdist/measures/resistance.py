@@ -62,10 +62,15 @@ class Resistance(Measure):
         return among_all(resistances, nodes, graph.n)
 
     def scalars(self, graph: Graph) -> tuple[float, ...]:
-        # A graph with no edge never reaches `embed`.
-        if not self.bounded and not graph.edges and graph.n > 1:
-            raise InputError(_DISCONNECTED)
-        return ()
+        """A graph with no edge never reaches `embed`, so it is refused by `finish`."""
+        return () if self.bounded else (float(graph.n > 1 and not graph.edges),)
+
+    def finish(
+        self, total: NDArray[np.float64], first: NDArray[np.float64], second: NDArray[np.float64], frame: Frame
+    ) -> NDArray[np.float64]:
+        if not self.bounded and (first[0].any() or second[0].any()):
+            raise InputError(f"a graph has no edge: {_DISCONNECTED}")
+        return np.sqrt(total)
 
 
 def _resistances(graph: Graph) -> NDArray[np.float64]:

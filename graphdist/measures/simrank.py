@@ -8,7 +8,13 @@ from msgspec import Meta
 from numpy.typing import NDArray
 
 from graphdist.graphs.graph import Graph
-from graphdist.measures.measure import Comparison, Form, Frame, Matrix, Measure, Treatment
+from graphdist.measures.active import active_part, among_all, density
+from graphdist.measures.linalg import mirror_lower, symmetric_product
+from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure, Treatment
+
+# Below this, compiled kernels do not repay the half second that numba takes to start.
+_MANY_NODES = 160
+_DENSE = 0.55
 
 
 @dataclass(frozen=True)
@@ -37,15 +43,51 @@ class SimRank(Measure):
     def form(self, frame: Frame) -> Form:
         return Form(frame.n, symmetric=True, empty_diagonal=1.0)
 
+    def cost(self, frame: Frame, edges: float) -> Cost:
+        return Cost(frame.n**2, 32 * frame.n**2 + 64 * edges)
+
     def embed(self, graph: Graph, frame: Frame) -> Matrix:
         return self.similarity(graph)
 
     def similarity(self, graph: Graph) -> NDArray[Any]:
-        """The n×n similarities of a graph with no negative weight."""
-        entering = graph.strengths()[1]
-        walk = graph.dense() / np.where(entering > 0, entering, 1)
-        similarity = np.eye(graph.n)
-        for _ in range(self.iterations):
-            similarity = self.decay * (walk.T @ similarity @ walk)
-            np.fill_diagonal(similarity, 1)
+        """The n×n similarities of a graph with no negative weight, in float32 if the graph is large."""
+        nodes, active = active_part(graph)
+        is_sparse = active.n >= _MANY_NODES and density(active) <= _DENSE
+        iterate = self._by_links if is_sparse else self._by_blas
+        return among_all(iterate(active), nodes, graph.n, diagonal=1)
+
+    def _by_blas(self, graph: Graph) -> NDArray[np.float64]:
+        walk = graph.dense()
+        entering = walk.sum(axis=0)
+        walk /= np.where(entering > 0, entering, 1)
+        walk *= self.decay**0.5
+        similarity = walk.T @ walk
+        diagonal = similarity.ravel()[:: graph.n + 1]
+        diagonal[:] = 1
+        for _ in range(self.iterations - 1):
+            if graph.n < _MANY_NODES:
+                np.matmul(walk.T, similarity @ walk, out=similarity)
+            else:
+                symmetric_product(walk.T, similarity @ walk, similarity)
+                mirror_lower(similarity)
+            diagonal[:] = 1
         return similarity
+
+    def _by_links(self, graph: Graph) -> NDArray[np.float32]:
+        """Float32 is enough here: no term is negative, and long sums are carried in float64."""
+        from graphdist.measures import sparse_product as product
+        from graphdist.measures.links import links_of, walk_along
+
+        links = links_of(graph)
+        starts, ends, shares = walk_along(links.reversed() if graph.directed else links)
+        weights = (shares * self.decay**0.5).astype(np.float32)
+        rows, size = (starts[:-1], starts[1:], ends, weights), product.whole_blocks(graph.n)
+        similarity, half_step = (product.padded(graph.n, graph.n, np.float32) for _ in range(2))
+        product.scatter(*rows, half_step)
+        for iteration in range(self.iterations):
+            if iteration:
+                product.times_symmetric(*rows, similarity, size, half_step)
+            product.times_transposed(*rows, half_step, size, similarity)
+            np.fill_diagonal(similarity, 1)
+        product.mirror_blocks(similarity)
+        return similarity[: graph.n, : graph.n]

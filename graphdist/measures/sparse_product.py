@@ -1,0 +1,97 @@
+"""W·S·Wᵀ for a sparse W and a dense symmetric S: SimRank's iteration, and the Schur complement in DeltaCon's inverse.
+
+The dense factor is copied into a narrow panel that stays in the cache, and each row of the product is summed in
+registers. The copy also transposes, so a symmetric matrix only ever needs its lower triangle.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from graphdist.compare.jit import kernel
+from graphdist.measures.registers import RUN_BYTES, TILE_BYTES, combine_runs, transpose_tile
+
+BLOCK = 64
+
+
+def padded(rows: int, columns: int, dtype: DTypeLike, zeroed: bool = True) -> NDArray[Any]:
+    """Room for a matrix in whole blocks, as the kernels here need it: the padding that they read must be finite.
+
+    Rows start on cache lines, and one spare line keeps them from being a power of two apart.
+    """
+    line = TILE_BYTES // np.dtype(dtype).itemsize
+    shape = (whole_blocks(rows), whole_blocks(columns) + line)
+    memory = (np.zeros if zeroed else np.empty)(shape[0] * shape[1] + line, dtype)
+    skip = -memory.ctypes.data % TILE_BYTES // memory.itemsize
+    return memory[skip : skip + shape[0] * shape[1]].reshape(shape)
+
+
+def whole_blocks(count: int) -> int:
+    return -(-count // BLOCK) * BLOCK
+
+
+@kernel()
+def scatter(firsts: Any, lasts: Any, ends: Any, weights: Any, out: Any) -> None:
+    """out += W, where row r of W is the links firsts[r]..lasts[r]."""
+    for row in range(len(firsts)):
+        for link in range(firsts[row], lasts[row]):
+            out[row, ends[link]] += weights[link]
+
+
+@kernel()
+def times_symmetric(firsts: Any, lasts: Any, ends: Any, weights: Any, symmetric: Any, size: int, out: Any) -> None:
+    """out = W·S, where S has `size` rows, a multiple of BLOCK.
+
+    S is read from its lower triangle and its diagonal blocks.
+    """
+    lanes, panel = RUN_BYTES // out.itemsize, _panel(size, out)
+    for column in range(0, size, lanes):
+        _fill_panel(panel, symmetric, column, column, size)
+        _combine_rows(firsts, lasts, ends, weights, panel, 0, out, column)
+
+
+@kernel()
+def times_transposed(firsts: Any, lasts: Any, ends: Any, weights: Any, factor: Any, size: int, out: Any) -> None:
+    """The lower triangle and the diagonal blocks of out = W·factorᵀ, where `factor` has `size` columns."""
+    lanes, panel = RUN_BYTES // out.itemsize, _panel(size, out)
+    for column in range(0, len(firsts), lanes):
+        _fill_panel(panel, factor, column, size, size)
+        _combine_rows(firsts, lasts, ends, weights, panel, column // BLOCK * BLOCK, out, column)
+
+
+@kernel()
+def mirror_blocks(matrix: Any) -> None:
+    """Fill what lies above the diagonal blocks of a padded square matrix from what lies below them."""
+    side, stride, flat = TILE_BYTES // matrix.itemsize, matrix.shape[1], matrix.reshape(-1)
+    for row in range(BLOCK, len(matrix), side):
+        for column in range(0, row // BLOCK * BLOCK, side):
+            transpose_tile(flat, row * stride + column, stride, flat, column * stride + row, stride)
+
+
+@kernel()
+def _panel(rows: int, like: Any) -> Any:
+    memory = np.empty((rows * RUN_BYTES + TILE_BYTES) // like.itemsize, like.dtype)
+    return memory[-np.int64(memory.ctypes.data) % TILE_BYTES // like.itemsize :]
+
+
+@kernel()
+def _fill_panel(panel: Any, matrix: Any, column: int, transposed_rows: int, rows: int) -> None:
+    """One run of columns: its first rows from the transpose of the matrix, and the rest from the matrix itself."""
+    lanes, side = RUN_BYTES // matrix.itemsize, TILE_BYTES // matrix.itemsize
+    stride, flat = matrix.shape[1], matrix.reshape(-1)
+    for lane in range(0, lanes, side):
+        for row in range(0, transposed_rows, side):
+            transpose_tile(flat, (column + lane) * stride + row, stride, panel, row * lanes + lane, lanes)
+    for row in range(transposed_rows, rows):
+        for lane in range(lanes):
+            panel[np.uint64(row * lanes + lane)] = flat[np.uint64(row * stride + column + lane)]
+
+
+@kernel()
+def _combine_rows(
+    firsts: Any, lasts: Any, ends: Any, weights: Any, panel: Any, first_row: int, out: Any, column: int
+) -> None:
+    stride, flat = out.shape[1], out.reshape(-1)
+    for row in range(first_row, len(firsts)):
+        combine_runs(panel, ends, weights, firsts[row], lasts[row], flat, row * stride + column)
