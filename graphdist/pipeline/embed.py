@@ -32,7 +32,7 @@ def fit_sample(measure: Measure, frame: Frame, roster: Roster, memory: float) ->
     _, distinct = np.unique(roster.digests, return_index=True)
     filled = distinct[roster.edges[distinct] > 0]
     each = 64 * float(roster.edges.mean()) + 8 * measure.cost(frame, float(roster.edges.mean())).entries
-    return filled[: max(1, min(measure.fit_sample, int(memory / 2 / max(each, 1))))]
+    return filled[: max(1, int(min(measure.fit_sample, memory / 2 / max(each, 1))))]
 
 
 def fitted_state(measure: Measure, frame: Frame, sample: Sequence[Graph]) -> State:
