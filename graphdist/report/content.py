@@ -109,7 +109,7 @@ def _clusters(found: Summary, study: Study, labels: Sequence[str | None]) -> lis
     silhouettes = rounded(np.bincount(codes, study.cohesion.silhouettes()) / sizes)
 
     def row(cluster: int) -> dict[str, Any]:
-        inside = Counter(label for k in np.flatnonzero(codes == cluster) if (label := labels[k]) is not None)
+        inside = Counter(label for k in np.flatnonzero(codes == cluster).tolist() if (label := labels[k]) is not None)
         return {
             "cluster": cluster,
             "size": int(sizes[cluster]),
