@@ -1,0 +1,102 @@
+"""Timing whole processes, and reading what they wrote."""
+
+import argparse
+import os
+import shutil
+import subprocess
+import tempfile
+import threading
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import psutil
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+ROOT = Path(__file__).resolve().parents[2]
+_SECONDS_WORTH_REPEATING = 6
+
+
+class Timed(NamedTuple):
+    seconds: float
+    gigabytes: float  # peak resident memory, children included
+
+    def __str__(self):
+        return f"{self.seconds:.1f} s, {self.gigabytes:.1f} GB"
+
+
+def timed(*command, out=None, **options):
+    """Run a command once, after removing its output."""
+    if out:
+        shutil.rmtree(out, ignore_errors=True)
+    os.sync()  # so that nobody pays for what the last process wrote
+    peak, finished = 0, threading.Event()
+
+    def watch(root):
+        nonlocal peak
+        while not finished.wait(1):
+            with suppress(psutil.Error):
+                peak = max(peak, sum(process.memory_info().rss for process in [root, *root.children(True)]))
+
+    with tempfile.TemporaryFile("w+") as log:
+        began = time.perf_counter()
+        process = psutil.Popen(list(map(str, command)), stdout=log, stderr=subprocess.STDOUT, **options)
+        threading.Thread(target=watch, args=[process], daemon=True).start()
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - began
+        finished.set()
+        if status:
+            log.seek(0)
+            raise SystemExit(f"{' '.join(map(str, command))} failed:\n{log.read()[-3000:]}")
+    return Timed(seconds, max(peak, usage.ru_maxrss * 1024) / 1e9)
+
+
+def best_of(*sides):
+    """Each side's best time. They take turns, three times if all are short."""
+    rounds = [[side() for side in sides]]
+    if max(rounds[0]).seconds < _SECONDS_WORTH_REPEATING:
+        rounds += [[side() for side in sides] for _ in range(2)]
+    return [min(times) for times in zip(*rounds, strict=True)]
+
+
+def run(path, out, *flags, **options):
+    return timed("graphdist", "run", path, "--out", out, *flags, out=out, **options)
+
+
+def pair_distances(path, measure=None):
+    """The distances of a Parquet file or folder whose graph ids are integers, in the order of their pairs."""
+    table = pq.read_table(path, filters=measure and [("measure", "=", measure)])
+    first, second = (table[end].cast(pa.int64()).to_numpy() for end in ("graph_a", "graph_b"))
+    return table["distance"].to_numpy()[np.lexsort([np.maximum(first, second), np.minimum(first, second)])]
+
+
+def largest_gap(found, expected):
+    """As a share of the largest distance."""
+    return float(np.abs(found - expected).max() / expected.max())
+
+
+def row(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def header(*titles):
+    row(*titles)
+    row(*["---"] * len(titles))
+
+
+def parser(description):
+    arguments = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
+    arguments.add_argument("--folder", help="keep the generated inputs here, for the next time")
+    return arguments
+
+
+@contextmanager
+def workplace(folder):
+    """Where inputs are kept, and a folder for outputs that goes afterwards."""
+    if folder:
+        os.makedirs(folder, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        yield Path(folder or scratch), Path(scratch)
