@@ -1,0 +1,133 @@
+"""Known values, graphs large enough for the compiled kernels, and graphs that float32 cannot take."""
+
+import networkx as nx
+import numpy as np
+import pytest
+
+from graphdist.errors import InputError, UsageError
+from tests import naive
+from tests.measures.accuracy import assert_accurate, clique, computed, ring, star, toggled
+from tests.naive_papers import random_adjacency
+
+PATH = np.eye(4, k=1) + np.eye(4, k=-1)
+WALKS = ["deltacon", "deltacon:groups=9", "simrank", "simrank:compare=euclidean"]
+OTHERS = ["ged", "frobenius", "jaccard", "correlation", "sfe", "resistance", "diffusion", "spectral", "netlsd"]
+
+
+@pytest.mark.parametrize(
+    ("spec", "value"),
+    {
+        "ged": 2,
+        "deltacon": 0.3834903201,
+        "deltacon:epsilon=0.25": 0.4932146568,
+        "hamming": 1 / 6,
+        "jaccard": 0.25,
+        "resistance:bounded=false": 2.788866755,
+        "netlsd": 0.8839759428,
+    }.items(),
+)
+def test_a_path_against_the_path_with_a_chord(spec, value):
+    assert computed(spec, [PATH, toggled(PATH, False, 2, 0)], False)[0, 1] == pytest.approx(value, rel=1e-6)
+
+
+@pytest.mark.parametrize("spec", WALKS)
+@pytest.mark.parametrize(
+    ("n", "density", "directed", "weighted"),
+    [
+        (161, 0.05, True, True),
+        (257, 0.9, False, True),
+        (200, 0.9, True, False),
+        (386, 0.05, False, False),
+        (403, 0.004, False, True),
+        (449, 0.05, True, True),
+        (390, 0.7, False, True),
+    ],
+)
+def test_each_way_of_computing(spec, n, density, directed, weighted):
+    first, second = (random_adjacency(n, density, seed, directed, weighted) for seed in range(2))
+    assert_accurate(spec, [first, toggled(first, directed), second], directed)
+
+
+@pytest.mark.parametrize("spec", OTHERS)
+@pytest.mark.parametrize("directed", [False, True])
+def test_sizes_past_one_block(spec, directed):
+    first, second = (random_adjacency(141, density, 0, directed, True) for density in (0.02, 0.6))
+    assert_accurate(spec, [first, toggled(first, directed), second, toggled(second, directed)], directed)
+
+
+def lone_pair(n):
+    a = ring(n)
+    a[:2] = a[:, :2] = 0
+    a[0, 1] = a[1, 0] = 1e4
+    return a
+
+
+HARD = {
+    "clique": clique,
+    "heavy ring": lambda n: ring(n, 1e3),
+    "very heavy ring": lambda n: ring(n, 1e7),
+    "faint ring": lambda n: ring(n, 1e-6),
+    "lone pair": lone_pair,
+    "star": star,
+    "small cliques": lambda n: np.kron(np.eye(3), clique(n // 3, 50.0)),
+}
+
+
+@pytest.mark.parametrize("shape", HARD)
+@pytest.mark.parametrize(("specs", "n"), [(WALKS + OTHERS, 30), (WALKS[:3], 390)], ids=["small", "large"])
+def test_ill_conditioned_graphs(specs, n, shape):
+    a = HARD[shape](n)
+    for spec in specs:
+        assert_accurate(spec, [a, toggled(a, False, 3, 2)], False)
+
+
+@pytest.mark.parametrize("spec", WALKS[:3])
+def test_a_heavy_directed_ring(spec):
+    a = ring(390, 1e3, directed=True)
+    assert_accurate(spec, [a, toggled(a, True, 7, 2)], True)
+
+
+@pytest.mark.parametrize("spec", WALKS[:2])
+@pytest.mark.parametrize("n", [20, 390])
+def test_what_float64_cannot_hold_is_refused(spec, n):
+    with pytest.raises(InputError, match="--weights log"):
+        computed(spec, [ring(n, 1e14), ring(n)], False)
+
+
+def test_an_unsafe_epsilon_is_refused_with_a_safe_one():
+    with pytest.raises(InputError, match=r"epsilon=0\.099 or less"):
+        computed("deltacon:epsilon=0.5", [star(10), ring(10)], False)
+    assert_accurate("deltacon:epsilon=0.099", [star(10), ring(10)], False)
+    with pytest.raises(UsageError, match="between 0 and 1"):
+        computed("deltacon:epsilon=1", [star(10)], False)
+
+
+def test_ged_is_exact_for_whole_weights():
+    graphs = list(np.random.default_rng(0).integers(-(2**24) + 1, 2**24, (5, 40, 40)).astype(float))
+    assert (computed("ged", graphs, True) == naive.distances("ged", graphs, True)).all()
+
+
+@pytest.mark.parametrize("other", [np.kron(np.eye(2), clique(2)), np.zeros((4, 4))])
+def test_plain_resistance_needs_connected_graphs(other):
+    with pytest.raises(InputError, match="connected"):
+        computed("resistance:bounded=false", [PATH, other], False)
+
+
+def test_resistance_across_twenty_orders_of_magnitude():
+    """On a path, resistances just add up."""
+    paths = [np.array([1e10, 1e-10, 1e10, 2.0, 1e-3]), np.array([1e10, 1e-10, 3.0, 1e9, 1e-3])]
+    bounded = [
+        1 / (1 + np.array([[np.sum(1 / weights[min(i, j) : max(i, j)]) for j in range(6)] for i in range(6)]))
+        for weights in paths
+    ]
+    found = computed("resistance", [np.diag(weights, 1) + np.diag(weights, -1) for weights in paths], False)
+    assert found[0, 1] == pytest.approx(np.linalg.norm(bounded[0] - bounded[1]), rel=1e-6)
+
+
+def test_the_naive_formulas_agree_with_networkx():
+    graph = nx.karate_club_graph()
+    a, pairs = nx.to_numpy_array(graph), nx.resistance_distance(graph, weight="weight", invert_weight=False)
+    np.testing.assert_allclose(naive.resistance(a, bounded=False)[5], [pairs[5][node] for node in graph], atol=1e-12)
+    np.testing.assert_allclose(naive.spectral(a)[0], nx.normalized_laplacian_spectrum(graph), atol=1e-12)
+    converged = nx.simrank_similarity(graph, source=0, importance_factor=0.8, tolerance=1e-9)
+    np.testing.assert_allclose(naive.simrank(a, iterations=100)[0], [converged[node] for node in graph], atol=1e-4)
