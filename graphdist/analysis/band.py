@@ -1,6 +1,5 @@
 """The distances from each graph to a few earlier ones: all that a sequence needs of the matrix."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -30,19 +29,16 @@ def values_at(values: NDArray[Any], positions: NDArray[np.int64]) -> NDArray[np.
     return found
 
 
-def gather_bands(distances: Distances, partners: Sequence[NDArray[np.int64]]) -> list[NDArray[np.float64]]:
-    """For each table of earlier graphs, the distance from a row's graph to each (NaN for -1). It takes one pass."""
-    count = distances.count
-    rows = np.arange(count)[:, None]
-    keys = [np.where(earlier < 0, -1, rows * count + earlier) for earlier in partners]
-    wanted = np.unique(np.concatenate([[-1], *(table.ravel() for table in keys)]))
-    reach = max(np.where(earlier < 0, 0, rows - earlier).max(initial=0) for earlier in partners)
-    found = np.full(len(wanted), np.nan)
+def gather_band(distances: Distances, empty: NDArray[np.bool_], depth: int, period: int) -> NDArray[np.float64]:
+    """The distance from each graph with edges to each of its `predecessors`, and otherwise NaN. It takes one pass."""
+    filled = np.flatnonzero(~empty)
+    filled = filled[np.argsort(filled % period, kind="stable")]
+    # Graphs are put on a line, phase after phase, so that only a graph's predecessors are within `depth` of it.
+    place = (-(depth + 1) * np.arange(1, len(empty) + 1)).astype(np.int32)
+    place[filled] = np.arange(len(filled)) + depth * (filled % period)
+    band = np.full((len(empty), depth), np.nan)
     for first, second, distance in distances.stream():
-        near = np.flatnonzero(np.abs(second - first) <= reach)
-        first, second = first[near].astype(np.int64), second[near].astype(np.int64)
-        seen = np.maximum(first, second) * count + np.minimum(first, second)
-        places = np.minimum(np.searchsorted(wanted, seen), len(wanted) - 1)
-        hits = wanted[places] == seen
-        found[places[hits]] = distance[near[hits]]
-    return [found[np.searchsorted(wanted, table)] for table in keys]
+        lag = np.abs(place.take(second) - place.take(first))
+        near = np.flatnonzero(lag <= depth)
+        band[np.maximum(first[near], second[near]), lag[near] - 1] = distance[near]
+    return band

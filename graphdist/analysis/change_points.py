@@ -1,25 +1,122 @@
-"""Where a sequence changes for good, in hindsight."""
+"""Where a sequence changes for good, in hindsight.
+
+Distances are taken as squared lengths, as in the energy statistic. At each cut, F is the analysis-of-variance ratio
+between a few graphs before it and as many after. Edges that persist raise F at every cut alike, so it is divided by
+its median. What is left varies as χ²/ν, where ν is the number of independent ways in which the graphs vary; and ν
+shows in the angles between the sequence's steps, which a change hardly touches. Shuffling the graphs, the usual
+test, would take persistence for change.
+
+Under a period, each phase is a sequence of its own, and the sums of squares are added over one cycle.
+"""
+
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphdist.analysis.robust import median
+from graphdist.analysis.band import predecessors, values_at
+from graphdist.analysis.robust import known, median, spread
 
-REACH = 15
+Floats: TypeAlias = NDArray[np.float64]
+
+# Graphs on either side of a cut: few for brief regimes, more for faint changes.
+_SIDES = (6, 12, 24)
+_ANGLE_LAGS = 8
+# The chance of any false change point if the model held exactly, and the allowance for its being approximate.
+_LEVEL = 0.05
+_MARGIN = 1.6
+# Smaller relative differences may be rounding.
+_SMALLEST_NOISE = 1e-3
 
 
-def change_points(band: NDArray[np.float64], steps: NDArray[np.int64], period: int) -> list[int]:
-    """The rows that start a new regime. band[t, k] is the distance from row t to row t − 1 − k."""
-    side = 4
-    if len(band) < 4 * side:
+def depth_needed(period: int) -> int:
+    """The predecessors whose distances `change_points` needs."""
+    return max(2 * _sides(period)[-1] - 1, _ANGLE_LAGS + 2)
+
+
+def change_points(band: Floats, empty: NDArray[np.bool_], period: int) -> list[int]:
+    """The graphs that start a new regime. The band holds each graph's distances to its `predecessors`."""
+    filled = np.flatnonzero(~empty)
+    if len(filled) < 2 * _SIDES[0]:
         return []
-    excess = np.log(np.maximum(band, 1e-300))
-    excess -= median(excess.T)
-    contrast = np.zeros(len(band))
-    for cut in range(side, len(band) - side + 1):
-        across = [excess[cut + j, j : j + side] for j in range(side)]
-        within = [excess[start + j, :j] for start in (cut - side, cut) for j in range(1, side)]
-        contrast[cut] = np.mean(across) - np.concatenate(within).mean()
-    limit = 6 * 1.48 * np.median(np.abs(contrast[side : 1 - side]))
-    peaks = np.flatnonzero(contrast > max(limit, 1e-4))
-    return [int(cut) for cut in peaks if contrast[cut] == contrast[cut - side + 1 : cut + side].max()]
+    limit = _MARGIN * np.sqrt(2 * np.log(len(filled) / _LEVEL))
+    phases = len(np.unique(filled % period))
+    found: list[int] = []
+    for side, evidence in zip(_sides(period), _evidence(band, empty, period), strict=True):
+        evidence, reach = evidence[filled], side * phases
+        # The narrowest side that sees a change places it best, and wider ones keep clear of it.
+        taken = np.zeros(len(filled), bool)
+        for cut in found:
+            taken[max(cut - reach + 1, 0) : cut + reach] = True
+        strong = np.flatnonzero(evidence > limit)
+        for cut in strong[np.argsort(-evidence[strong], kind="stable")].tolist():
+            if not taken[cut]:
+                found.append(cut)
+                taken[max(cut - reach + 1, 0) : cut + reach] = True
+    return filled[sorted(found)].tolist()
+
+
+def _sides(period: int) -> list[int]:
+    """In cycles."""
+    return sorted({max(-(-side // period), 2) for side in _SIDES})
+
+
+def _evidence(band: Floats, empty: NDArray[np.bool_], period: int) -> list[Floats]:
+    """For each side, a normal deviate for the cut before each graph; NaN where a side does not fit."""
+    earlier = predecessors(empty, band.shape[1], period)
+    angles, lengths = _step_noise(band, earlier, period)
+    evidence = []
+    for side in _sides(period):
+        between, within = (_over_cycle(squares, period) for squares in _mean_squares(band, earlier, side))
+        # Among copies, a change counts for as much as changes are rare.
+        ratio = _divide(between, np.where(within == 0, np.nansum(within) / max(known(within), 1), within))
+        usual = np.fmax(median(ratio), 1)
+        # As far as graphs persist, a long step stays in all that follow, and passes for a change.
+        noise = np.sqrt(2 * angles**2 + (1 - 1 / usual) ** 2 * lengths**2 / side)
+        # Wilson and Hilferty: the cube root of a χ² is close to normal.
+        evidence.append(3 * (np.cbrt(ratio / usual) - 1) / max(noise, _SMALLEST_NOISE))
+    return evidence
+
+
+def _mean_squares(band: Floats, earlier: NDArray[Any], side: int) -> tuple[Floats, Floats]:
+    """Between and within the two sides of the cut before each graph, at its phase alone."""
+    chain = np.column_stack([np.arange(len(band)), earlier])
+    reaching = np.cumsum(band, axis=1)
+
+    def squares(size: int) -> Floats:
+        """About the mean of the `size` graphs that end with each."""
+        return np.sum([values_at(reaching[:, size - 2 - k], chain[:, k]) for k in range(size - 1)], axis=0) / size
+
+    one_side, total = squares(side), squares(2 * side)
+    last = np.flatnonzero(~np.isnan(total))
+    first = chain[last, side - 1]
+    between, within = np.full((2, len(band)), np.nan)
+    within[first] = one_side[last] + one_side[chain[last, side]]
+    between[first] = total[last] - within[first]
+    return between, within / (2 * side - 2)
+
+
+def _step_noise(band: Floats, earlier: NDArray[Any], period: int) -> tuple[float, float]:
+    """The spread of the cosines between steps that share no graph, 1/√ν, and the relative spread of their lengths."""
+    before = values_at(band, earlier[:, 0])
+    cosines = []
+    for lag in range(2, _ANGLE_LAGS + 2):
+        product = (band[:, lag] + before[:, lag - 2] - band[:, lag - 1] - before[:, lag - 1]) / 2
+        one, other = band[:, 0] + 0 * product, values_at(band[:, 0], earlier[:, lag - 1]) + 0 * product
+        cosine = _divide(_over_cycle(product, period), np.sqrt(_over_cycle(one, period) * _over_cycle(other, period)))
+        cosines.append(cosine - median(cosine))
+    one, other = _over_cycle(band[:, 0], period), _over_cycle(before[:, 0], period)
+    return float(spread(np.concatenate(cosines))), float(spread(_divide(one - other, one + other)) * np.sqrt(2))
+
+
+def _over_cycle(values: Floats, period: int) -> Floats:
+    """The mean over the cycle that starts with each graph; NaN if that graph, or many of the cycle, have no value."""
+    if period == 1:
+        return values
+    has_value = ~np.isnan(values)
+    sums, counts = (np.convolve(terms, np.ones(period))[period - 1 :] for terms in (np.nan_to_num(values), has_value))
+    return np.where(has_value & (counts >= 0.75 * counts.max()), sums / np.maximum(counts, 1), np.nan)
+
+
+def _divide(top: Floats, bottom: Floats) -> Floats:
+    return top / np.where(bottom > 0, bottom, np.nan)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 def quantile(table: NDArray[np.float64], share: float) -> NDArray[np.float64]:
     """The interpolated quantile of the values that are not NaN; NaN where there is none."""
     ordered = np.sort(table, axis=-1)
-    place = share * np.maximum(np.count_nonzero(~np.isnan(table), axis=-1, keepdims=True) - 1, 0)
+    place = share * np.maximum(known(table) - 1, 0)[..., None]
     low = np.take_along_axis(ordered, np.floor(place).astype(np.intp), -1)
     high = np.take_along_axis(ordered, np.ceil(place).astype(np.intp), -1)
     return (low + (high - low) * (place % 1))[..., 0]
@@ -15,6 +15,20 @@ def quantile(table: NDArray[np.float64], share: float) -> NDArray[np.float64]:
 
 def median(table: NDArray[np.float64]) -> NDArray[np.float64]:
     return quantile(table, 0.5)
+
+
+def spread(table: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The root mean square, with wild values cut back; 0 where there is no value.
+
+    The cut is at 3.2 standard deviations of normal values. Zeros have no say in it, or it would often be 0.
+    """
+    sizes = np.abs(table)
+    limit = 2.5 * quantile(np.where(sizes > 0, sizes, np.nan), 0.8)
+    return np.sqrt(np.nansum(np.minimum(sizes, limit[..., None]) ** 2, axis=-1) / np.maximum(known(table), 1))
+
+
+def known(table: NDArray[np.float64]) -> NDArray[np.intp]:
+    return np.count_nonzero(~np.isnan(table), axis=-1)
 
 
 def normal_equivalent(t: NDArray[np.float64], freedom: NDArray[np.float64] | float) -> NDArray[np.float64]:

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from graphdist.analysis.anomaly_scores import LAGS, THRESHOLD, structure_scores, volume_scores
-from graphdist.analysis.band import gather_bands, predecessors
-from graphdist.analysis.change_points import REACH, change_points
+from graphdist.analysis.anomaly_scores import LAGS, THRESHOLD, anomaly_scores
+from graphdist.analysis.band import gather_band
+from graphdist.analysis.change_points import change_points, depth_needed
 from graphdist.analysis.distances import Distances
 from graphdist.errors import UsageError
 
@@ -29,20 +29,18 @@ def analyze_sequence(
 
     All but the change points follow from a graph's past alone. The distances are read once.
     """
-    period = period or 1
+    period = max(min(period or 1, len(volume)), 1)
     volume, empty = np.asarray(volume, np.float64), np.asarray(empty, bool)
-    alike, recent = gather_bands(distances, [predecessors(empty, LAGS, period), predecessors(empty, REACH)])
+    band = gather_band(distances, empty, max(LAGS, depth_needed(period)), period)
 
-    of_volume = volume_scores(volume, empty, period)
-    score = np.fmax(of_volume, structure_scores(alike, empty, period))
+    scores = anomaly_scores(band[:, :LAGS], volume, empty, period)
+    score = np.fmax.reduce(scores)
     is_anomaly = score > THRESHOLD
-    reason = np.full(len(score), None, object)
-    reason[is_anomaly] = "structure"
-    reason[of_volume > THRESHOLD] = "volume"
+    reason = np.where(scores.volume > np.fmin(scores.structure, THRESHOLD), "volume", "structure").astype(object)
+    reason[~is_anomaly] = None
 
-    filled = np.flatnonzero(~empty)
     is_change_point = np.zeros(len(score), bool)
-    is_change_point[filled[change_points(recent[filled], filled, period)]] = True
+    is_change_point[change_points(band, empty, period)] = True
     return Verdicts(score, is_anomaly, reason, is_change_point)
 
 
