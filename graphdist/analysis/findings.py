@@ -20,7 +20,8 @@ def size_of(summary: Summary) -> str:
 def findings(summary: Summary) -> list[str]:
     if summary["analyzed_graphs"] < 2:
         return [*_scope(summary), "There are fewer than two graphs to compare."]
-    parts = (_labels, _clusters, _flags, _changes, _cautions, _scope)
+    first = (_flags, _changes, _labels, _clusters) if summary["sequence"] else (_labels, _clusters, _flags)
+    parts = (*first, _cautions, _scope)
     return [sentence for part in parts for sentence in part(summary)]
 
 
@@ -58,8 +59,11 @@ def _clusters(summary: Summary) -> Iterator[str]:
     spec = next((spec for spec in (summary["best_measure"], *measures) if spec not in alike + flat), None)
     if spec and (found := measures[spec])["silhouette"] is not None:
         sentence = f"Under {spec} the graphs fall into {found['clusters']:,} clusters"
-        if found["clusters"] <= 6:
-            sentence += f" of {_listed([f'{size:,}' for size in found['cluster_sizes']], 6)}"
+        sizes = [f"{size:,}" for size in found["cluster_sizes"]]
+        if len(set(sizes)) == 1:
+            sentence += f" of {sizes[0]} each"
+        elif len(sizes) <= 6:
+            sentence += f" of {_listed(sizes, 6)}"
         sentence += f" (silhouette {found['silhouette']:.2f})"
         if found.get("label_silhouette") is not None:
             agreement = found["adjusted_rand_index"]
@@ -82,21 +86,31 @@ def _flags(summary: Summary) -> Iterator[str]:
         yield f"No graph is {kind}."
         return
     flags = sorted((flag for found in measures.values() for flag in found["flagged"]), key=lambda flag: -flag["score"])
-    reasons: dict[str, str] = {}
+    named: list[Summary] = []
     for flag in flags:
-        reasons.setdefault(flag["graph"], flag["reason"])
-    named = _listed([f"{graph} ({reason})" for graph, reason in list(reasons.items())[:_NAMED]])
+        if len(named) < _NAMED and all(_ends(flag).isdisjoint(_ends(other)) for other in named):
+            named.append(flag)
     lead = "One graph is" if count == 1 else f"{count:,} graphs are"
-    yield f"{lead} {kind}{', most of all' if count > _NAMED else ':'} {named}."
+    partly = count > sum(flag.get("graphs", 1) for flag in named)
+    yield f"{lead} {kind}{', most of all' if partly else ':'} {_listed([_flag(flag) for flag in named])}."
     if summary["sequence"]:
         latest = {spec: found["latest"] for spec, found in measures.items()}
         if under := [spec for spec, verdict in latest.items() if verdict["is_anomaly"]]:
             yield f"The latest graph, {latest[under[0]]['graph']}, is anomalous under {_listed(under)}."
 
 
+def _ends(flag: Summary) -> set[str]:
+    """Two measures may see one episode with a different start, peak or end."""
+    return {flag[key] for key in ("first", "graph", "last") if key in flag}
+
+
+def _flag(flag: Summary) -> str:
+    if flag.get("graphs", 1) > 1:
+        return f"the {flag['graphs']:,} from {flag['first']} to {flag['last']} ({flag['reason']})"
+    return f"{flag['graph']} ({flag['reason'] if flag['edges'] else 'no edge'})"
+
+
 def _changes(summary: Summary) -> Iterator[str]:
-    if not summary["sequence"]:
-        return
     changes = {spec: found["change_points"] for spec, found in summary["measures"].items() if found["change_points"]}
     if not changes:
         yield "The sequence has no change point."
@@ -125,8 +139,9 @@ def _cautions(summary: Summary) -> Iterator[str]:
 def _scope(summary: Summary) -> Iterator[str]:
     analyzed, first = summary["analyzed_graphs"], next(iter(summary["measures"].values()))
     if summary["sampled_graphs"]:
+        what = "Clusters and statistics" if first["scored_graphs"] == summary["graphs"] else "All these findings"
         yield (
-            f"This analysis is of a sample, {summary['sampled_graphs']:,} of the {summary['graphs']:,} graphs, taken "
+            f"{what} are of a sample, {summary['sampled_graphs']:,} of the {summary['graphs']:,} graphs, taken "
             "in no order: --neighbors keeps no other distances."
         )
     if empty := summary["empty_graphs"]:

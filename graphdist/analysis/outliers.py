@@ -12,7 +12,7 @@ from graphdist.analysis.space import Neighbors
 
 THRESHOLD = 5.0
 FEWEST_GRAPHS = 6
-_MOST_NEIGHBORS = 15
+FEWEST_NEIGHBORS, _MOST_NEIGHBORS = 3, 15
 # Of a logarithm: so a graph must be about 5% more isolated than its neighbours, however alike the others are.
 _LEAST_SPREAD = 0.01
 _NORMAL_90TH_PERCENTILE = 1.2816
@@ -26,7 +26,7 @@ class Outliers(NamedTuple):
 
 def neighbors_needed(count: int) -> int:
     """So many alike graphs, and one more, are a group rather than outliers."""
-    return 0 if count < FEWEST_GRAPHS else min(max(count // 8, 3), _MOST_NEIGHBORS)
+    return 0 if count < FEWEST_GRAPHS else min(max(count // 8, FEWEST_NEIGHBORS), _MOST_NEIGHBORS)
 
 
 def find_outliers(neighbors: Neighbors, volume: Floats) -> Outliers:

@@ -13,7 +13,7 @@ from graphdist.analysis.collection import LABEL, Collection
 from graphdist.analysis.findings import Summary, findings
 from graphdist.analysis.groups import adjusted_rand_index, group_sizes
 from graphdist.analysis.study import LabelFit, Study
-from graphdist.analysis.verdicts import Verdicts
+from graphdist.analysis.verdicts import Episode, Verdicts
 
 _TRACKS_SIZE = 0.9
 LISTED_FLAGS = 20
@@ -47,7 +47,7 @@ def summarize(
         "measures": measures,
         "agreement": [_agreement(studies, *pair) for pair in itertools.combinations(studies, 2)],
         "flagged_graphs": len(flagged),
-        "new_anomalies": [collection.ids[row] for row in flagged if batches[row] == batches.max()],
+        "new_anomalies": [collection.ids[row] for row in flagged[batches[flagged] == batches.max()]],
     }
     return summary | {"findings": findings(summary)}
 
@@ -103,10 +103,16 @@ def _verdicts(collection: Collection, verdicts: Verdicts) -> Summary:
             "is_change_point": bool(verdicts.is_change_point[place]),
         }
 
+    def flag(episode: Episode) -> Summary:
+        first, last = (collection.ids[verdicts.rows[place]] for place in (episode.first, episode.last))
+        extent = {"graphs": episode.last - episode.first + 1, "first": first, "last": last}
+        edges = collection.graphs["edges"][verdicts.rows[episode.peak]].as_py()
+        return verdict(episode.peak) | {"edges": edges} | (extent if collection.sequence else {})
+
     found: dict[str, Any] = {
         "scored_graphs": int(np.count_nonzero(~np.isnan(verdicts.score))),
         "anomalies": int(verdicts.is_anomaly.sum()),
-        "flagged": [verdict(place) for place in verdicts.worst(LISTED_FLAGS)],
+        "flagged": [flag(episode) for episode in verdicts.episodes[:LISTED_FLAGS]],
     }
     if collection.sequence:
         found["change_points"] = [collection.ids[row] for row in verdicts.rows[verdicts.is_change_point]]

@@ -14,7 +14,7 @@ from graphdist.analysis.band import predecessors
 from graphdist.analysis.collection import LABEL, Collection, is_ordered
 from graphdist.analysis.distances import Distances
 from graphdist.analysis.options import AnalysisOptions
-from graphdist.analysis.outliers import find_outliers, neighbors_needed
+from graphdist.analysis.outliers import FEWEST_NEIGHBORS, find_outliers, neighbors_needed
 from graphdist.analysis.sequence import analyze_sequence, period_steps
 from graphdist.analysis.space import Space, open_space
 from graphdist.analysis.study import Study, study
@@ -24,6 +24,7 @@ from graphdist.errors import UsageError
 from graphdist.pipeline.explain import REFERENCES
 from graphdist.pipeline.progress import Progress
 from graphdist.pipeline.report_nodes import ReportNodes
+from graphdist.pipeline.stored_neighbors import stored_neighbors
 from graphdist.report.content import Chapter, Origin, page_content
 from graphdist.report.figures import Limits, draw_figures
 from graphdist.report.page import render_page
@@ -68,7 +69,10 @@ def analyze(run: Run, options: AnalysisOptions, memory: int, progress: Progress)
             neighbors = 0 if collection.sequence else neighbors_needed(len(collection.members))
             space = open_space(distances, collection.members, collection.subjects.order, neighbors, memory)
             studies[spec] = study(space, collection.subjects, options)
-            verdicts[spec] = _judge(collection, distances, space)
+            if collection.sequence:
+                verdicts[spec] = _judge_sequence(collection, distances)
+            else:
+                verdicts[spec] = _judge_outliers(run, collection, spec, space)
             if not options.no_report:
                 chapters[spec] = _chapter(run, collection, spec, space, studies[spec], verdicts[spec])
             del space  # or two matrices would be in memory at once
@@ -87,26 +91,29 @@ def analyze(run: Run, options: AnalysisOptions, memory: int, progress: Progress)
 
 
 def _chapter(run: Run, collection: Collection, spec: str, space: Space, found: Study, verdicts: Verdicts) -> Chapter:
-    flagged = verdicts.worst(LISTED_FLAGS)
-    if collection.sequence:
-        period = _period(collection.options, collection.graphs) or 1
-        references = predecessors(collection.column("edges") == 0, REFERENCES, period)[flagged]
-    else:
-        references = collection.analyzed[space.neighbors.graphs[flagged]]
+    peaks = [episode.peak for episode in verdicts.episodes[:LISTED_FLAGS]]
     nodes = ReportNodes(run, collection, spec)
+    behind = nodes.behind(verdicts.rows[peaks].tolist(), verdicts.references[peaks])
     figures = draw_figures(collection, space, found, verdicts, Limits.shared_by(len(run.specs)))
-    return Chapter(found, figures, nodes.behind(verdicts.rows[flagged].tolist(), references), nodes.between(found))
+    return Chapter(found, figures, behind, nodes.between(found))
 
 
-def _judge(collection: Collection, distances: Distances, space: Space) -> Verdicts:
-    if collection.sequence:
-        period = _period(collection.options, collection.graphs)
-        found = analyze_sequence(distances, collection.volume, collection.column("edges") == 0, period)
-        return Verdicts(
-            collection.compared, found.score, found.is_anomaly, found.reason.tolist(), found.is_change_point
-        )
-    outliers = find_outliers(space.neighbors, collection.volume[collection.analyzed])
-    return Verdicts(collection.analyzed, *outliers, np.zeros(space.count, bool))
+def _judge_sequence(collection: Collection, distances: Distances) -> Verdicts:
+    period, empty = _period(collection.options, collection.graphs), collection.column("edges") == 0
+    found = analyze_sequence(distances, collection.volume, empty, period)
+    columns = found.score, found.is_anomaly, found.reason.tolist(), found.is_change_point
+    return Verdicts(collection.compared, *columns, predecessors(empty, REFERENCES, period or 1), in_sequence=True)
+
+
+def _judge_outliers(run: Run, collection: Collection, spec: str, space: Space) -> Verdicts:
+    """An outlier shows in its neighbours alone, so --neighbors can judge every graph and not just its sample."""
+    rows, neighbors = collection.analyzed, space.neighbors
+    if collection.sampled and (kept := run.manifest.settings["neighbors"]) >= FEWEST_NEIGHBORS:
+        rows = np.arange(run.graphs.num_rows)
+        neighbors = stored_neighbors(run, spec, min(kept, neighbors_needed(len(rows))))
+    outliers = find_outliers(neighbors, collection.volume[rows])
+    references = rows[neighbors.graphs[:, :REFERENCES]]
+    return Verdicts(rows, *outliers, np.zeros(len(rows), bool), references, in_sequence=False)
 
 
 def _period(options: AnalysisOptions, graphs: pa.Table) -> int | None:

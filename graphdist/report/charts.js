@@ -40,10 +40,19 @@ function placesByGroup(groups) {
   return [...found].sort(([a], [b]) => a - b);
 }
 
-// An axis has little room: a window goes by its time, less the year, and any other graph by the start of its id.
-function tickName(row) {
-  const time = data.graphs[row][2];
-  return time ? time.slice(5, 16).replace(" 00:00", "") : plain(shorten(nameOf(row), 16));
+// An axis has little room: windows go by their times, less the year, and long ids lose the words that all share.
+function tickNames(rows) {
+  const times = rows.map((row) => data.graphs[row][2]);
+  if (times[0]) {
+    const daily = times.every((time) => time.slice(11, 16) === "00:00");
+    return times.map((time) => (daily ? time.slice(0, 10) : time.slice(5, 16)));
+  }
+  const words = rows.map((row) => nameOf(row).split(/(?=[_/ .])/));
+  const shared = (end) => words.every((each) => each.length > 1 && each.at(end) === words[0].at(end));
+  const long = () => words.some((each) => each.join("").length > 14);
+  while (long() && shared(-1)) for (const each of words) each.pop();
+  while (long() && shared(0)) for (const each of words) each.shift();
+  return words.map((each) => plain(shorten(each.join(""), 18)));
 }
 
 function mapChart({ map }, by) {
@@ -85,30 +94,28 @@ function mapChart({ map }, by) {
     traces.push(points(map.flagged, ring, { name: "flagged", showlegend: true, hoverinfo: "skip" }));
   }
   const axis = (k) => ({ title: { text: `MDS ${k + 1} (${Math.round(100 * map.shares[k])}% of the variance)` } });
-  const layout = { height: 470, xaxis: axis(0), yaxis: { ...axis(1), scaleanchor: "x" } };
+  const layout = { height: 470, showlegend: traces.some((trace) => trace.showlegend), xaxis: axis(0), yaxis: { ...axis(1), scaleanchor: "x" } };
   return { traces, layout, caption: caption + sampleNote(map.rows.length) };
 }
 
 function heatChart({ heat }, by) {
   if (!heat || heat.rows.length < 2) return null;
   const triangle = new Float32Array(Uint8Array.from(atob(heat.triangle), (char) => char.charCodeAt(0)).buffer);
-  const between = (a, b) => (a < b ? between(b, a) : a === b ? null : heat.unit * triangle[(a * (a - 1)) / 2 + b]);
+  const between = (a, b) => (a < b ? between(b, a) : a === b ? 0 : heat.unit * triangle[(a * (a - 1)) / 2 + b]);
   const groups = { cluster: heat.cluster, label: heat.rows.map(labelOf) }[by];
   const order = groups ? [...heat.by_cluster].sort((a, b) => groups[a] - groups[b]) : places(heat.rows);
   const names = order.map((place) => plain(nameOf(heat.rows[place])));
   const sorted = triangle.slice().sort();
   const cells = {
     type: "heatmap",
-    x: names,
-    y: names,
+    text: names.map((one) => names.map((other) => `${one}<br>${other}`)),
     z: order.map((a) => order.map((b) => between(a, b))),
     zmin: heat.unit * sorted[0],
     zmax: heat.unit * (sorted[Math.ceil(0.99 * (sorted.length - 1))] || 1),
     colorscale: "Viridis",
     reversescale: true,
     colorbar: { thickness: 10, outlinewidth: 0, title: { text: "distance", side: "right" } },
-    hoverongaps: false,
-    hovertemplate: "%{y}<br>%{x}<br><b>%{z:.4~g}</b><extra></extra>",
+    hovertemplate: "%{text}<br><b>%{z:.4~g}</b><extra></extra>",
   };
   const blocks = groups ? placesByGroup(order.map((place) => groups[place])) : [];
   const outlined = blocks.length <= 2 * MOST_IN_LEGEND ? blocks : [];
@@ -120,12 +127,12 @@ function heatChart({ heat }, by) {
         tickvals: named.map(([, block]) => (block[0] + block.at(-1)) / 2),
         ticktext: named.map(([group]) => plain(shorten(by === "label" ? labelName(group) : clusterName(group), 18))),
       }
-    : { tickvals: spaced, ticktext: spaced.map((place) => tickName(heat.rows[place])) };
+    : { tickvals: spaced, ticktext: tickNames(spaced.map((place) => heat.rows[place])) };
   const shapes = outlined.map(([, block]) => {
     const [from, to] = [block[0] - 0.5, block.at(-1) + 0.5];
     return { type: "rect", x0: from, x1: to, y0: from, y1: to, line: { color: "#1c2430", width: 1 } };
   });
-  const axis = { type: "category", showgrid: false, showline: false, ticks: "", constrain: "domain", ...ticks };
+  const axis = { showgrid: false, showline: false, ticks: "", constrain: "domain", ...ticks };
   const layout = { height: 470, shapes, xaxis: axis, yaxis: { ...axis, autorange: "reversed", scaleanchor: "x" } };
   const caption = "Each cell is a pair of graphs; light is near and dark is far.";
   return { traces: [cells], layout, caption: caption + sampleNote(order.length) };
@@ -150,7 +157,7 @@ function treeChart({ tree }) {
     hoverinfo: "text",
   });
   const whole = tree.sizes.every((size) => size === 1);
-  const ticktext = whole ? tree.rows.map(tickName) : tree.sizes.map(count);
+  const ticktext = whole ? tickNames(tree.rows) : tree.sizes.map(count);
   const xaxis = { tickvals: places(tree.rows), ticktext, tickangle: -90, tickfont: { size: 9 }, ticks: "" };
   const layout = {
     height: 380,
@@ -258,7 +265,7 @@ function contrastChart({ contrast, spec }) {
     showlegend: true,
     barmode: "overlay",
     xaxis: { title: { text: "share of the node's variance that lies between the groups (R²)" } },
-    yaxis: { autorange: "reversed", showgrid: false, ticks: "", tickvals: places(nodes), ticktext },
+    yaxis: { autorange: "reversed", showgrid: false, ticks: "", tickvals: places(nodes), ticktext, title: { text: "node" } },
   };
   const caution = contrast.clusters ? " These clusters come from the same distances, so the p are too small." : "";
   const caption =
@@ -308,7 +315,9 @@ function agreementChart() {
   const names = specs.map(plain);
   const cells = { type: "heatmap", x: names, y: names, z, zmin: 0, zmax: 1, xgap: 2, ygap: 2, showscale: false };
   const look = { colorscale: [[0, "#f0f4f8"], [1, COLORS[0]]], hoverongaps: false };
-  const texts = { texttemplate: "%{z:.2f}", hovertemplate: "%{y}, %{x}: %{z:.3f}<extra></extra>" };
+  const text = z.map((row, a) => row.map((_, b) => (a > b ? "distances" : "clusters")));
+  const texttemplate = specs.length > 5 ? "%{z:.2f}" : "%{text}<br><b>%{z:.2f}</b>";
+  const texts = { text, texttemplate, hovertemplate: "%{y} and %{x}, %{text}: %{z:.3f}<extra></extra>" };
   const axis = { type: "category", showgrid: false, showline: false, ticks: "" };
   const layout = { height: Math.max(340, 26 * specs.length), xaxis: axis, yaxis: { ...axis, autorange: "reversed" } };
   const caption =

@@ -60,7 +60,7 @@ def page_content(
     shown = sorted({row for figure in figures for row in figure["rows"]})
     labels = collection.labels[LABEL].to_pylist() if LABEL in summary["labels"] else [None] * len(collection.ids)
     codes, names = encode(labels[row] for row in shown)
-    ids = _distinct_names([collection.ids[row] for row in shown])
+    ids = [_cut(collection.ids[row]) for row in shown]
     settings = ((key, value) for key, value in origin.settings.items() if value not in (None, [], ""))
     return {
         "version": __version__,
@@ -88,7 +88,8 @@ def page_content(
 def _measure(spec: str, found: Summary, chapter: Chapter, labels: Sequence[str | None]) -> dict[str, Any]:
     brief = {key: value for key, value in found.items() if key not in _LONG_LISTS}
     flags = [
-        flag | {"graph": _cut(flag["graph"]), "nodes": _named(chapter.behind.get(flag["graph"], []))}
+        {key: _cut(value) if isinstance(value, str) else value for key, value in flag.items()}
+        | {"nodes": _named(chapter.behind.get(flag["graph"], []))}
         for flag in found["flagged"]
     ]
     contrast = chapter.contrast and chapter.contrast._replace(
@@ -126,11 +127,6 @@ def _times(collection: Collection, rows: Sequence[int]) -> list[str | None]:
         return [None] * len(rows)
     starts = collection.graphs["time"].to_numpy()[rows]
     return [text.replace("T", " ") for text in np.datetime_as_string(starts, "ms").tolist()]
-
-
-def _distinct_names(ids: Sequence[str]) -> list[str]:
-    """A heat map's axis would merge two graphs whose shortened ids are the same."""
-    return [name if len(name) <= _LONGEST_NAME else f"{_cut(name)} ({k})" for k, name in enumerate(ids)]
 
 
 def _named(rows: Sequence[tuple[Any, ...]]) -> list[tuple[Any, ...]]:

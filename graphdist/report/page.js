@@ -4,7 +4,7 @@ const AXIS = { automargin: true, gridcolor: "#edf0f4", linecolor: GREY, showline
 const LAYOUT = {
   font: { family: "Helvetica Neue, Arial, sans-serif", size: 12, color: "#1c2430" },
   margin: { l: 56, r: 12, t: 16, b: 44 },
-  legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom" },
+  legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom", itemsizing: "constant" },
   hovermode: "closest",
   hoverlabel: { bgcolor: "white", align: "left", namelength: -1 },
   template: { layout: { xaxis: AXIS, yaxis: AXIS } },
@@ -21,6 +21,12 @@ function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children);
   return made;
+}
+
+// Names, each with a figure beside it.
+function chips(pairs) {
+  const chip = ([name, figure]) => element("span", { className: "chip" }, element("bdi", {}, name), element("small", {}, figure));
+  return pairs.length ? element("span", { className: "chips" }, ...pairs.map(chip)) : null;
 }
 
 // Buttons of which one is pressed.
@@ -47,18 +53,19 @@ function fillTable(table, columns, rows) {
   table.replaceChildren(line("th", ([heading]) => heading), ...body);
 }
 
-// Gives a <figure> its buttons, and returns the function that draws it for the current measure.
+// Gives a <figure> its buttons. The result lays it out for the current measure, and returns the slow part: drawing.
 function setUpFigure(id, chart, ways = []) {
   const [figure, plot, caption] = [byId(id), element("div", { className: "plot" }), element("figcaption")];
   const heading = figure.querySelector("h3");
   let way = ways[0];
-  const draw = () => {
+  const layOut = () => {
     const drawn = chart(current, way);
     figure.hidden = !drawn;
-    if (!drawn) return;
+    if (!drawn) return () => {};
     heading.textContent = drawn.title ?? heading.textContent;
     caption.textContent = drawn.caption;
-    Plotly.react(plot, drawn.traces, { ...structuredClone(LAYOUT), ...drawn.layout }, CONFIG);
+    plot.style.height = `${drawn.layout.height}px`;
+    return () => Plotly.react(plot, drawn.traces, { ...structuredClone(LAYOUT), ...drawn.layout }, CONFIG);
   };
   const save = (format) => {
     const filename = `${id}-${current.spec.replace(/\W+/g, "-")}`;
@@ -70,12 +77,12 @@ function setUpFigure(id, chart, ways = []) {
   );
   const choose = (name) => {
     way = name.replace("by ", "");
-    draw();
+    layOut()();
   };
   const wayButtons = choices(element("div"), ways.length > 1 ? ways.map((name) => `by ${name}`) : [], `by ${way}`, choose);
   const bar = element("div", { className: "bar" }, heading, wayButtons, element("div", { role: "group" }, ...saving));
   figure.append(bar, plot, caption);
-  return draw;
+  return layOut;
 }
 
 function showMeasures() {
@@ -114,7 +121,7 @@ function showMeasures() {
 function showClusters() {
   const { clusters, summary } = current;
   const swatch = (k) => element("span", { className: "swatch", style: `background: ${colorOf(k)}` });
-  const makeUp = (labels) => labels.map(([name, graphs]) => `${name} (${count(graphs)})`).join(", ") || null;
+  const makeUp = (labels) => chips(labels.map(([name, graphs]) => [name, count(graphs)]));
   const columns = [
     ["Cluster", (row) => element("span", {}, swatch(row.cluster), String(row.cluster))],
     ["Graphs", (row) => row.size, count],
@@ -134,10 +141,13 @@ function showFlags() {
   const { flags, summary, spec } = current;
   const kind = data.sequence ? "Anomalies" : "Outliers";
   const card = byId("flags");
-  const behind = (nodes) => nodes.map(([name, share]) => `${name} (${percent(share)})`).join(", ") || null;
+  const behind = (nodes) => chips(nodes.map(([name, share]) => [name, percent(share)]));
+  const stretch = ({ graphs, first, last }) => (graphs > 1 ? `highest of ${count(graphs)} in a row, ${first} to ${last}` : "");
+  const listed = flags.reduce((sum, flag) => sum + (flag.graphs ?? 1), 0);
   const columns = [
-    ["Graph", (row) => row.graph],
+    ["Graph", (row) => element("span", {}, row.graph, element("small", {}, stretch(row)))],
     ["Score", (row) => row.score, fixed(1)],
+    ["Edges", (row) => row.edges, count],
     ["Reason", (row) => row.reason],
     ["Nodes behind it, with their shares", (row) => behind(row.nodes)],
   ];
@@ -149,7 +159,7 @@ function showFlags() {
   card.querySelector(".note").textContent = !flags.length
     ? none
     : `Each graph is set against ${against}. ` +
-      (flags.length < summary.anomalies ? `These are the top ${flags.length} of ${count(summary.anomalies)}. ` : "") +
+      (listed < summary.anomalies ? `These are the top ${count(listed)} of ${count(summary.anomalies)}; anomalies/ has all. ` : "") +
       `For all nodes and edges: graphdist explain DIR GRAPH OTHER --measure ${spec}`;
 }
 
@@ -166,9 +176,7 @@ function showRun() {
 
 const byLabel = data.labels.length ? ["label"] : [];
 const byTime = data.sequence ? ["time"] : [];
-const parts = [
-  showFlags,
-  showClusters,
+const figures = [
   setUpFigure("timeline", timelineChart),
   setUpFigure("map", mapChart, [...byLabel, "cluster", ...byTime]),
   setUpFigure("heat", heatChart, [...byTime, "cluster", ...byLabel]),
@@ -179,9 +187,18 @@ const parts = [
   setUpFigure("agreement", agreementChart),
 ];
 
-function showMeasure(name) {
-  current = data.measures.find(({ spec }) => spec === name);
-  for (const show of parts) show();
+// A pause after each figure lets the top of the page show, and answer, while the rest is drawn.
+async function showMeasure(name) {
+  const chosen = (current = data.measures.find(({ spec }) => spec === name));
+  document.body.ariaBusy = "true";
+  showFlags();
+  showClusters();
+  for (const draw of figures.map((layOut) => layOut())) {
+    draw();
+    await new Promise((resume) => setTimeout(resume));
+    if (current !== chosen) return;
+  }
+  document.body.ariaBusy = "false";
 }
 
 showRun();
