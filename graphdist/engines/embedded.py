@@ -57,7 +57,7 @@ class EmbeddedEngine:
         self.driver_memory = self.lone_task_memory = int(memory * (1 - _SHARE_FOR_HELD_BATCHES))
         self.task_memory = self.lone_task_memory // self.cores
         self._budget = Budget(int(memory * _SHARE_FOR_HELD_BATCHES))
-        self._scratch = scratch
+        self._scratch = scratch and self.store.absolute(scratch)
 
     def scan(self, scan: Scan) -> Partitioned:
         from graphdist.engines.embedded_scan import scan_partitions

@@ -94,6 +94,7 @@ class SparkJobEngine(SparkEngine):
     def _tuned(self, data: Distributed) -> Iterator[None]:
         for setting in _BATCH_SETTINGS:
             self.spark.conf.set(setting, str(_BULKY_BATCH_ROWS if data.bulky else _NARROW_BATCH_ROWS))
+        self.spark.sparkContext.setJobDescription(self.progress.current or "graphdist")
         finished = threading.Event()
         watcher = threading.Thread(target=self._watch, args=[finished], daemon=True)
         watcher.start()

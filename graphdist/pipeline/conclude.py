@@ -62,6 +62,7 @@ def conclude(
     writer.remove(*(name for name in layout.ANALYSIS if name not in renewed))
     if not manifest.batches[-1].stage_seconds:
         manifest.batches[-1].stage_seconds = engine.progress.seconds
+        manifest.batches[-1].shuffle_bytes = engine.progress.shuffle_bytes
         writer.put(layout.MANIFEST, manifest.encode())
     writer.publish()
     return summary

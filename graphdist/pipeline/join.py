@@ -45,11 +45,13 @@ class Join:
         old: int = 0,
         among_new: bool = True,
     ) -> Join:
-        parts = 2 if roster.signed and not cutting.measure.takes_signs else 1
-        new = len(roster.numbers) - old
-        return cls(
-            cutting, roster, scalars, plan_join(cutting, old, new, among_new, parts, engine.cores, engine.task_memory)
-        )
+        new, each = len(roster.numbers) - old, _graph_bytes(cutting, roster)
+        plan = plan_join(cutting, old, new, among_new, each, engine.cores, engine.task_memory)
+        return cls(cutting, roster, scalars, plan)
+
+    @property
+    def shuffle_bytes(self) -> int:
+        return round(self.plan.moved_bytes(_graph_bytes(self.cutting, self.roster)))
 
     def run(self, engine: Engine, cells: Data, sink: Sink, schema: pa.Schema) -> Data:
         cutting, scalars, plan = self.cutting, self.scalars, self.plan
@@ -102,6 +104,12 @@ def finish(
     distances = cutting.measure.finish(totals, first, second, cutting.frame)
     distances[contents[tile.first, None] == contents[tile.second]] = 0
     return distances
+
+
+def _graph_bytes(cutting: Cutting, roster: Roster) -> float:
+    if cutting.sparse and not cutting.measure.worth_storing:  # the edges themselves, which need no values if all are 1
+        return cutting.graph_bytes - (0 if roster.weighted else 4 * cutting.entries)
+    return cutting.graph_bytes * (2 if roster.signed and not cutting.measure.takes_signs else 1)
 
 
 def _partial_sums(tile_number: int, totals: NDArray[np.float64]) -> pa.RecordBatch:

@@ -154,7 +154,9 @@ class MeasureBatch:
 
     def _join(self, cutting: Cutting, everything: bool) -> Join:
         compared = self._is_new | everything
-        return self._planned(cutting, np.argsort(compared, kind="stable"), old=int((~compared).sum()))
+        join = self._planned(cutting, np.argsort(compared, kind="stable"), old=int((~compared).sum()))
+        self._engine.progress.shuffle_bytes[f"compare {self._spec}"] = join.shuffle_bytes
+        return join
 
     def _planned(self, cutting: Cutting, rows: NDArray[Any], old: int) -> Join:
         return Join.planned(self._engine, cutting, self._roster.take(rows), self._scalars[:, rows], old)

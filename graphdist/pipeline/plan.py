@@ -18,7 +18,7 @@ from graphdist.sizes import format_size
 _MAX_BLOCK = 4096
 _BYTES_PER_PAIR = 40  # the totals, a product, and the masks and temporaries of the last step
 _PANEL_BYTES = 96 << 20
-_SPARSE_WORKING_COPIES = 8
+_BYTES_PER_SPARSE_ENTRY = 64  # while its cell is being compared
 _TASKS_PER_CORE = 3
 # Below this many pairs × bytes, a task is over before a second one would have started.
 _WORK_PER_TASK = 2e8
@@ -73,9 +73,11 @@ class Plan:
         return cells + (self.slabs > 1) * self.slabs * 8 * sum(sizes[a] * sizes[b] for a, b in self.tiles)
 
 
-def plan_join(cutting: Cutting, old: int, new: int, among_new: bool, parts: int, cores: int, memory: int) -> Plan:
+def plan_join(
+    cutting: Cutting, old: int, new: int, among_new: bool, graph_bytes: float, cores: int, memory: int
+) -> Plan:
     """The plan that moves the fewest bytes while each task fits `memory` and every core has work."""
-    graph_bytes, runs = parts * cutting.graph_bytes, len(cutting.row_bounds) - 1
+    runs = len(cutting.row_bounds) - 1
     pairs = old * new + among_new * new * (new - 1) / 2
     wanted = min(_TASKS_PER_CORE * cores if cores > 1 else 1, ceil(pairs * (graph_bytes + 1000) / _WORK_PER_TASK))
     fitting: list[Plan] = []
@@ -85,7 +87,8 @@ def plan_join(cutting: Cutting, old: int, new: int, among_new: bool, parts: int,
         sizes = [stop - start for start, stop in pairwise(plan.bounds)] or [0]
         largest = sorted(sizes)[-2:] if old == 0 else [max(sizes[: ceil(old / block_size)]), sizes[-1]]
         held = sum(largest) * graph_bytes
-        working = _SPARSE_WORKING_COPIES * held / max(runs, 1) if cutting.sparse else min(_PANEL_BYTES, 2 * held)
+        working = _BYTES_PER_SPARSE_ENTRY * sum(largest) * cutting.entries / max(runs, 1)
+        working = working if cutting.sparse else min(_PANEL_BYTES, 2 * held)
         room = memory - largest[0] * largest[-1] * _BYTES_PER_PAIR - working
         if room > 0 and (needed := ceil(held / room)) <= max(runs, 1):
             slabs = max(1, needed, min(runs, ceil(wanted / max(len(plan.tiles), 1))))

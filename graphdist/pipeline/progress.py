@@ -18,20 +18,21 @@ class Progress:
 
     def __init__(self, stream: TextIO | None = None) -> None:
         self.seconds: dict[str, float] = {}
+        self.shuffle_bytes: dict[str, int] = {}  # of each join, as planned
         self._stream = stream
         self._terminal = stream is not None and stream.isatty()
-        self._stage = ""
+        self.current = ""
         self._began = self._shown = 0.0
         self._bar: Any = None
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
-        self._stage = name
+        self.current = name
         self._began = self._shown = time.monotonic()
         try:
             yield
         finally:
-            self._stage = ""
+            self.current = ""
             if self._bar is not None:
                 self._bar.close()
                 self._bar = None
@@ -43,13 +44,13 @@ class Progress:
     def update(self, done: int, total: int) -> None:
         """Report how many of the current stage's tasks have finished."""
         now = time.monotonic()
-        if self._stream is None or not self._stage or now - self._began < _BAR_AFTER_SECONDS:
+        if self._stream is None or not self.current or now - self._began < _BAR_AFTER_SECONDS:
             return
         if self._terminal:
             self._draw(done, total)
         elif now - self._shown > _SECONDS_BETWEEN_LINES:
             self._shown = now
-            self.say(f"{self._stage}: {done}/{total} tasks after {now - self._began:.0f} s")
+            self.say(f"{self.current}: {done}/{total} tasks after {now - self._began:.0f} s")
 
     def say(self, message: str) -> None:
         if self._stream is not None:
@@ -60,7 +61,7 @@ class Progress:
         from tqdm import tqdm
 
         if self._bar is None:
-            title = printable(self._stage)
+            title = printable(self.current)
             self._bar = tqdm(desc=title, total=total, initial=done, unit="task", file=self._stream, leave=False)
         self._bar.total = total
         self._bar.update(done - self._bar.n)

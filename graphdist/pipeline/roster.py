@@ -22,6 +22,7 @@ class Roster:
     digests: NDArray[np.bytes_]
     edges: NDArray[Any]
     signed: bool
+    weighted: bool = True
 
     @classmethod
     def of(cls, graphs: pa.Table) -> Roster:
@@ -30,11 +31,13 @@ class Roster:
         numbers = graphs["serial"].to_numpy() if "serial" in graphs.column_names else places
         digests = np.array(graphs["digest"].to_pylist(), np.bytes_)
         signed = bool(graphs["negative_weight"].to_numpy().any())
-        return cls(numbers, graphs["graph"].combine_chunks(), places, digests, graphs["edges"].to_numpy(), signed)
+        edges = graphs["edges"].to_numpy()
+        weighted = signed or bool((graphs["total_weight"].to_numpy() != edges).any())
+        return cls(numbers, graphs["graph"].combine_chunks(), places, digests, edges, signed, weighted)
 
     def take(self, rows: NDArray[Any]) -> Roster:
         aligned = self.numbers[rows], self.ids.take(rows), self.places[rows], self.digests[rows], self.edges[rows]
-        return Roster(*aligned, self.signed)
+        return Roster(*aligned, self.signed, self.weighted)
 
 
 class Lookup:

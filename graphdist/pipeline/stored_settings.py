@@ -31,13 +31,15 @@ def to_store(store: Store, settings: Mapping[str, Any]) -> dict[str, Any]:
 def over_stored(manifest: Manifest, typed: Mapping[str, Any]) -> dict[str, Any]:
     """The run's settings under the typed ones, which must not contradict how its graphs were read and compared."""
     stored = dict(manifest.settings)
-    fixed = {"directed": manifest.directed}
+    fixed = {"directed": manifest.directed, "measure": sorted(manifest.measures)}
     for struct in (CompareOptions, ReadOptions):
         wanted = msgspec.to_builtins(select(struct, stored | typed))
+        wanted |= {"measure": sorted(set(wanted["measure"]))} if "measure" in wanted else {}
         for key in typed.keys() & wanted.keys() - set(_MAY_CHANGE):
             if wanted[key] != (was := (stored | fixed).get(key)):
+                shown = ", ".join(was) if isinstance(was, list) else "unset" if was is None else was
                 raise UsageError(
-                    f"the run was made with {flag(key)} {was if was is not None else 'unset'}, and that cannot change; "
+                    f"the run was made with {flag(key)} {shown}, and that cannot change; "
                     "leave it out, or start a new run"
                 )
     # A new source of labels takes the place of the old one.

@@ -20,6 +20,8 @@ class Batch(msgspec.Struct):
     published: str
     packed_bytes: int
     stage_seconds: dict[str, float] = {}
+    # What the planner expected each join to move.
+    shuffle_bytes: dict[str, int] = {}
 
 
 class StoredMeasure(msgspec.Struct):
