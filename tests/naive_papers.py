@@ -2,6 +2,7 @@
 
 from itertools import pairwise, permutations
 
+import networkx as nx
 import numpy as np
 
 
@@ -69,3 +70,23 @@ def random_adjacency(n, density, seed, directed=False, weighted=False):
     a = (random.random((n, n)) < density) * (random.lognormal(0, 1.5, (n, n)) if weighted else 1.0)
     a[-1] = a[:, -1] = 0
     return a if directed else np.tril(a) + np.tril(a, -1).T
+
+
+def egonet_counts(graph):
+    """ReFeX's base features of a networkx graph."""
+
+    def weight(edges):
+        return sum(data.get("weight", 1) for *_, data in edges)
+
+    rows = []
+    for node in graph:
+        ego = {node, *nx.all_neighbors(graph, node)}
+        inside = weight(graph.subgraph(ego).edges(data=True))
+        leaving = weight(nx.edge_boundary(graph, ego, data=True))
+        if graph.is_directed():
+            entering = weight(nx.edge_boundary(graph.reverse(copy=False), ego, data=True))
+            strengths = weight(graph.out_edges(node, data=True)), weight(graph.in_edges(node, data=True))
+            rows.append([*strengths, inside, leaving, entering])
+        else:
+            rows.append([weight(graph.edges(node, data=True)), inside, leaving])
+    return np.array(rows, float)

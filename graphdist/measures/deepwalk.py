@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 from msgspec import Meta
+from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
 
 from graphdist.graphs.graph import Graph
 from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure, Treatment
@@ -26,7 +28,8 @@ class DeepWalk(Measure):
 
     gensim's skip-gram with hierarchical softmax, on `walks` weighted walks of `length` nodes from each node. Every
     graph has the same start vectors, softmax tree and seed, and one worker trains it, so the result is repeatable. An
-    isolated node is a zero row. The original tool has epochs=5,negative=5. Perozzi, Al-Rfou and Skiena (2014).
+    isolated node is a zero row. `sample` is gensim's subsampling and `rate` its first learning rate. The original tool
+    has epochs=5,negative=5,rate=0.025. Perozzi, Al-Rfou and Skiena (2014).
     """
 
     dimensions: Annotated[int, Meta(ge=1, le=1024)] = 64
@@ -35,8 +38,8 @@ class DeepWalk(Measure):
     window: Annotated[int, Meta(ge=1, le=100)] = 5
     epochs: Annotated[int, Meta(ge=1, le=100)] = 1
     negative: Annotated[int, Meta(ge=0, le=100)] = 0
-    sample: Annotated[float, Meta(ge=0)] = 1e-3
-    rate: float = 0.025
+    sample: Annotated[float, Meta(ge=0, lt=1)] = 1e-3
+    rate: Annotated[float, Meta(gt=0, le=0.1)] = 0.01
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
     compare: Comparison = "cosine"
 
@@ -66,9 +69,12 @@ class DeepWalk(Measure):
     def embed(self, graph: Graph, frame: Frame) -> Matrix:
         from graphdist.measures.walks import Walks
 
-        walks, model = Walks(graph, self.walks, self.length, self.seed), self._fresh_model(graph.n)
+        words = _words(frame)
+        ends = words[graph.sources], words[graph.targets]
+        renamed = Graph.from_edges(graph.n, *ends, graph.weights, directed=graph.directed)
+        walks, model = Walks(renamed, self.walks, self.length, self.seed), self._fresh_model(graph.n)
         model.train(walks, total_examples=len(walks), epochs=self.epochs)
-        vectors = model.wv.vectors[: graph.n]
+        vectors = model.wv.vectors[words]
         vectors[np.add(*graph.strengths()) == 0] = 0
         return vectors
 
@@ -84,6 +90,13 @@ class DeepWalk(Measure):
         model.random = np.random.RandomState(self.seed)
         model.lifecycle_events = None
         return model
+
+
+@lru_cache(maxsize=2)
+def _words(frame: Frame) -> NDArray[np.intp]:
+    """Each node's word, by a hash of its id: its place in the index depends on the order in which graphs arrived."""
+    hashes = np.array([xxh3_64_intdigest(str(node).encode()) for node in frame.nodes], np.uint64)
+    return np.argsort(np.argsort(hashes))
 
 
 @lru_cache(maxsize=2)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from graphdist.graphs.graph import Graph
 from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure, State, Treatment
 
-SAMPLED_GRAPHS = 32
+SAMPLED_GRAPHS = 128
 # The fit sees at most this many nodes, and stops taking graphs past this many edges.
 _SAMPLED_NODES = 8192
 _SAMPLED_EDGES = 4_000_000
@@ -23,8 +23,8 @@ class ReFeX(Measure):
 
     The base features are a node's strength and the weight inside, leaving and entering its egonet. Each of `depth`
     rounds adds the neighbours' sum and mean of the last round's features, and drops those that vertical log binning
-    cannot tell from an earlier one. The features are chosen, and scaled, once for the collection. Henderson et al.
-    (2011).
+    cannot tell from an earlier one. The features are chosen, and scaled to mean 1, once for the collection.
+    Henderson et al. (2011).
     """
 
     depth: Annotated[int, Meta(ge=0, le=5)] = 2
@@ -118,5 +118,6 @@ def _sampled_rows(sample: Sequence[Graph], state: State) -> NDArray[np.float64]:
 
 
 def _scales(features: NDArray[np.float64]) -> NDArray[np.float64]:
-    largest = features.max(axis=0, initial=0)
-    return 1 / np.where(largest > 0, largest, 1)
+    """Each feature gets mean 1. Unscaled, the sums of sums drown the rest; scaled by its maximum, one hub sets it."""
+    totals = features.sum(axis=0)
+    return np.divide(len(features), totals, out=np.ones_like(totals), where=totals > 0)

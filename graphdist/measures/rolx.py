@@ -21,15 +21,16 @@ _MOST_BITS = 12
 class RolX(Measure):
     """Changes in the role that each node plays, such as hub, clique member or outskirt.
 
-    The matrix is the non-negative memberships R for which R·H is closest to the ReFeX features. The role basis H comes
-    from a non-negative factorisation of a sample of the collection, so a role means the same in every graph;
-    `basis=graph` factorises each graph alone, as Kyosev et al. (2020) did. `roles=auto` takes the number with the
-    shortest description. Henderson et al. (2012).
+    The matrix is the non-negative memberships R for which R·H is closest to the ReFeX features. The roles come from a
+    non-negative factorisation of a sample of the collection, so a role means the same in every graph, and its row of H
+    is the mean of its members' features. `basis=factors` takes the factorisation's own H, which fits more closely and
+    separates groups less; `basis=graph` factorises each graph alone, as Kyosev et al. (2020) did. `roles=auto` takes
+    the number with the shortest description. Henderson et al. (2012).
     """
 
     roles: Annotated[int, Meta(ge=1, le=32)] | Literal["auto"] = 2
     depth: Annotated[int, Meta(ge=0, le=5)] = 2
-    basis: Literal["collection", "graph"] = "collection"
+    basis: Literal["collection", "factors", "graph"] = "collection"
     compare: Comparison = "cosine"
 
     treatment = ReFeX.treatment
@@ -41,11 +42,15 @@ class RolX(Measure):
 
     @property
     def fit_sample(self) -> int:
-        return SAMPLED_GRAPHS if self.basis == "collection" else 0
+        return 0 if self.basis == "graph" else SAMPLED_GRAPHS
 
     def fit(self, sample: Sequence[Graph], frame: Frame) -> State:
         state, features = choose_features(sample, self.depth, frame.directed)
-        return {**state, "role_basis": self._role_basis(features)}
+        memberships, basis = self._factors(features)
+        if self.basis == "collection":
+            # Any cone around the nodes factorises them equally well, and NMF's is so wide that all are mixtures.
+            basis = _unit_rows(memberships.T @ features)
+        return {**state, "role_basis": basis}
 
     def form(self, frame: Frame) -> Form:
         if frame.state:
@@ -59,17 +64,17 @@ class RolX(Measure):
     def embed(self, graph: Graph, frame: Frame) -> Matrix:
         from graphdist.measures.nnls import non_negative_weights
 
-        state = frame.state if self.basis == "collection" else self.fit([graph], frame)
+        state = self.fit([graph], frame) if self.basis == "graph" else frame.state
         memberships = non_negative_weights(node_features(graph, state), state["role_basis"])
         unused = self.form(frame).width - memberships.shape[1]
         return np.pad(memberships, ((0, 0), (0, unused))) if unused else memberships
 
-    def _role_basis(self, features: NDArray[Any]) -> NDArray[Any]:
+    def _factors(self, features: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
         if self.roles != "auto":
-            return _factorise(features, self.roles)[1]
+            return _factorise(features, self.roles)
         most = max(1, min(MOST_AUTO_ROLES, *features.shape))
         models = (_factorise(features, roles) for roles in range(1, most + 1))
-        return min(models, key=lambda model: description_length(features, *model))[1]
+        return min(models, key=lambda model: description_length(features, *model))
 
 
 def description_length(features: NDArray[Any], memberships: NDArray[Any], basis: NDArray[Any]) -> float:
@@ -97,7 +102,11 @@ def _factorise(features: NDArray[Any], roles: int) -> tuple[NDArray[Any], NDArra
     if used := min(roles, np.linalg.matrix_rank(features, rtol=1e-6) if features.size else 0):
         # With no tolerance, rounding cannot change the number of iterations.
         memberships[:, :used], basis[:used], _ = non_negative_factorization(
-            features, n_components=int(used), init="nndsvd", tol=0, max_iter=_NMF_ITERATIONS, random_state=0
+            features, n_components=int(used), init="nndsvda", tol=0, max_iter=_NMF_ITERATIONS, random_state=0
         )
-    norms = np.linalg.norm(basis, axis=1)
-    return memberships * norms, basis / np.where(norms > 0, norms, 1)[:, None]
+    return memberships * np.linalg.norm(basis, axis=1), _unit_rows(basis)
+
+
+def _unit_rows(basis: NDArray[Any]) -> NDArray[Any]:
+    norms = np.linalg.norm(basis, axis=1, keepdims=True)
+    return basis / np.where(norms > 0, norms, 1)
