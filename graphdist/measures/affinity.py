@@ -6,12 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphdist.graphs.graph import Graph
-from graphdist.measures.active import density
-from graphdist.measures.linalg import invert_dominant, invert_positive_definite
+from graphdist.measures.linalg import invert_dominant, invert_positive_definite, mirror_lower
 
 # Up to this size a dense inverse is quicker than iterating, and than starting numba.
 _SMALL = 384
-_DENSE = 0.4
 _COLUMNS = 8
 _MOST_ITERATIONS = 400
 
@@ -31,18 +29,31 @@ class BeliefSystem:
         return 1 - self.epsilon * (1 - self.epsilon) * self.strengths
 
     def inverse(self) -> NDArray[np.float64]:
+        if (n := self.graph.n) > _SMALL:
+            from graphdist.measures.bordering import bordered_inverse
+
+            inverse = bordered_inverse(self.diagonal, self.graph, self.epsilon)[:n, :n]
+            return inverse if self.graph.directed else mirror_lower(inverse)
         matrix = self.graph.dense()
         matrix *= -self.epsilon
-        matrix.ravel()[:: self.graph.n + 1] += self.diagonal
+        matrix.ravel()[:: n + 1] += self.diagonal
         return invert_dominant(matrix) if self.graph.directed else invert_positive_definite(matrix)
 
-    def essential_inverse(self) -> NDArray[np.float64]:
-        """The inverse; of an undirected graph's, only the lower triangle is sure to be filled."""
-        if self.graph.directed or self.graph.n <= _SMALL or density(self.graph) > _DENSE:
-            return self.inverse()
-        from graphdist.measures.bordering import lower_inverse
+    def roots_less_identity(self) -> NDArray[np.float32]:
+        """√inverse − I; of an undirected graph's, only the lower triangle is sure to be filled."""
+        n = self.graph.n
+        # An affinity can be below zero only by rounding.
+        if n <= _SMALL:
+            inverse = self.inverse()
+            roots = np.sqrt(np.abs(inverse)).astype(np.float32)
+        else:
+            from graphdist.measures import bordering
 
-        return lower_inverse(self.diagonal, self.graph, -self.epsilon)
+            inverse = bordering.bordered_inverse(self.diagonal, self.graph, self.epsilon)
+            roots = bordering.roots(inverse, n, self.graph.directed)
+        # The diagonal is close to 1, so that comes off before the rounding to float32.
+        roots.ravel()[:: n + 1] = np.sqrt(inverse.diagonal()[:n]) - 1
+        return roots
 
     def solve(self, right: NDArray[np.float64]) -> NDArray[np.float64]:
         """The inverse times a few columns, in time and memory that follow the edges."""

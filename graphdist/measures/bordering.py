@@ -1,7 +1,8 @@
-"""The dense inverse of a sparse positive definite matrix, in a third of the usual arithmetic.
+"""The dense inverse of D − W, for a diagonal D that dominates a sparse W, in a third of the usual arithmetic.
 
-The inverse of the leading block grows by a border of rows at a time. The border is sparse, so of each step's products
-only one symmetric update is dense work.
+The inverse S of the leading block grows by a border of rows and columns at a time. With B the border's rows of W and C
+its columns, the new corner is Q = (its own block − B·S·C)⁻¹, the new rows are Q·B·S, and the rest gains S·C times
+those. B and C are sparse, so only that last product is dense work, and for a symmetric matrix only half of it is.
 """
 
 from typing import Any
@@ -11,52 +12,146 @@ from numpy.typing import NDArray
 
 from graphdist.compare.jit import kernel
 from graphdist.graphs.graph import Graph
-from graphdist.measures.blas import gemm
-from graphdist.measures.linalg import invert_positive_definite, symmetric_product
-from graphdist.measures.sparse_product import BLOCK, padded, times_symmetric, times_transposed
+from graphdist.measures.registers import PRODUCT_ROWS, RUN_BYTES, add_run_products
+from graphdist.measures.sparse_product import BLOCK, combine_rows, fill_panel, new_panel, padded, scatter
 
-_BORDER = 2 * BLOCK
+_LANES = RUN_BYTES // 8
+# A dense product does about three times as many multiplications in the same time.
+_DENSE_BORDER = 0.3
 
 
-def lower_inverse(diagonal: NDArray[np.float64], graph: Graph, scale: float) -> NDArray[np.float64]:
-    """The lower triangle of (diag(diagonal) + scale·A)⁻¹ for an undirected graph; the rest is meaningless."""
-    n = graph.n
-    ends, weights = graph.targets.astype(np.uint32), scale * graph.values
-    firsts, splits, lasts = _row_bounds(n, graph.sources.astype(np.uint32), ends)
-    inverse, solved = padded(n, n, np.float64), padded(_BORDER, n, np.float64)
-    for start in range(0, n, _BORDER):
-        stop = min(start + _BORDER, n)
-        rows, size = slice(start, stop), stop - start
-        border = (firsts[rows], splits[rows], ends, weights)
-        pivot = padded(size, size, np.float64)
-        times_symmetric(*border, inverse, start, solved)
-        times_transposed(*border, solved, start, pivot)
-        _complete_pivot(splits[rows], lasts[rows], ends, weights, diagonal[rows], start, pivot)
-        inverse[rows, rows] = invert_positive_definite(pivot[:size, :size])
-        if start:
-            gemm(inverse[rows, rows], solved[:size, :start], inverse[rows, :start], alpha=-1)
-            symmetric_product(solved[:size, :start].T, inverse[rows, :start], inverse[:start, :start], -1, 1)
-    return inverse[:n, :n]
+def bordered_inverse(diagonal: NDArray[np.float64], graph: Graph, scale: float) -> NDArray[np.float64]:
+    """(diag(diagonal) − scale·A)⁻¹ in the corner of a padded matrix; if undirected, only its lower triangle."""
+    inverse = padded(graph.n, graph.n, np.float64, zeroed=False)
+    # The padding is isolated nodes.
+    whole_diagonal = np.ones(len(inverse))
+    whole_diagonal[: graph.n] = diagonal
+    rows = _rows(len(inverse), graph.sources, graph.targets, scale * graph.values)
+    columns = rows
+    if graph.directed:
+        order = np.argsort(graph.targets, kind="stable")
+        columns = _rows(len(inverse), graph.targets[order], graph.sources[order], rows[3][order])
+    scratch = tuple(padded(BLOCK, graph.n, np.float64, zeroed=False) for _ in range(3))
+    _grow(whole_diagonal, rows, columns, not graph.directed, inverse, scratch, padded(BLOCK, BLOCK, np.float64))
+    return inverse
 
 
 @kernel()
-def _row_bounds(n: int, sources: Any, ends: Any) -> tuple[Any, Any, Any]:
-    """Where each row's edges start, where they reach its own border, and where they stop."""
-    counts, earlier = np.zeros(n, np.int64), np.zeros(n, np.int64)
-    for edge in range(len(sources)):
-        counts[sources[edge]] += 1
-        earlier[sources[edge]] += ends[edge] < sources[edge] // _BORDER * _BORDER
-    lasts = np.cumsum(counts)
-    return lasts - counts, lasts - counts + earlier, lasts
+def roots(inverse: Any, n: int, whole: bool) -> Any:
+    """The entrywise roots of the n×n corner in float32; unless `whole`, zeros above the diagonal."""
+    out = np.empty((n, n), np.float32)
+    for row in range(n):
+        source, target, filled = inverse[row], out[row], n if whole else row + 1
+        for column in range(np.uint64(filled)):
+            target[column] = np.sqrt(np.abs(source[column]))
+        target[filled:] = 0
+    return out
+
+
+def _rows(size: int, sources: NDArray[Any], targets: NDArray[Any], weights: NDArray[np.float64]) -> Any:
+    """Where each row's links start and where they reach its own block; then the links' ends and weights."""
+    ends = targets.astype(np.uint32)
+    starts = np.searchsorted(sources.astype(np.uint32), np.arange(size + 1, dtype=np.uint32))
+    return starts, _splits(starts, ends), ends, weights
 
 
 @kernel()
-def _complete_pivot(firsts: Any, lasts: Any, ends: Any, weights: Any, diagonal: Any, start: int, pivot: Any) -> None:
-    """From the lower triangle of B·S·Bᵀ to the whole Schur complement, the matrix's own block minus that."""
-    for row in range(len(firsts)):
-        pivot[row, : row + 1] *= -1
-        pivot[row, row] += diagonal[row]
-        for edge in range(firsts[row], lasts[row]):
-            pivot[row, ends[edge] - start] += weights[edge]
-        for column in range(row):
-            pivot[column, row] = pivot[row, column]
+def _splits(starts: Any, ends: Any) -> Any:
+    splits = starts[:-1].copy()
+    for row in range(len(splits)):
+        while splits[row] < starts[row + 1] and ends[splits[row]] < row // BLOCK * BLOCK:
+            splits[row] += 1
+    return splits
+
+
+@kernel()
+def _grow(diagonal: Any, rows: Any, columns: Any, symmetric: bool, inverse: Any, scratch: Any, corner: Any) -> None:
+    rows_solved, columns_solved, spread = scratch  # B·S, (S·C)ᵀ, and room for a dense border
+    if symmetric:
+        columns_solved = rows_solved
+    panel = new_panel(len(inverse), inverse)
+    for start in range(0, len(inverse), BLOCK):
+        stop = start + BLOCK
+        _border_times(rows, start, inverse, start, -1 if symmetric else 0, panel, spread, rows_solved)
+        if not symmetric:
+            _border_times(columns, start, inverse, start, start, panel, spread, columns_solved)
+        _border_times(rows, start, columns_solved, BLOCK, start, panel, spread, corner)
+        _subtract_from_own_block(diagonal, rows, start, symmetric, corner)
+        _invert_block(corner)
+        border = inverse[start:stop]
+        for row in range(BLOCK):
+            border[row, :start] = 0
+            for column in range(BLOCK):
+                border[row, np.uint64(start + column)] = corner[row, np.uint64(column)]
+        if not symmetric:
+            inverse[:start, start:stop] = 0
+        for column in range(0, start if symmetric else stop, _LANES):
+            if column < start:
+                fill_panel(panel, rows_solved, column, 0, BLOCK)
+                _add_product(corner, (corner.shape[1], 1), panel, BLOCK, border, 0, BLOCK, column)
+            fill_panel(panel, border, column, 0, BLOCK)
+            first = column if symmetric else 0
+            _add_product(columns_solved, (1, columns_solved.shape[1]), panel, BLOCK, inverse, first, start, column)
+
+
+@kernel()
+def _border_times(
+    links: Any, start: int, factor: Any, width: int, transposed_rows: int, panel: Any, spread: Any, out: Any
+) -> None:
+    """out = the border's links to earlier nodes times a factor of `start` rows and `width` columns.
+
+    So many of the factor's rows are read from its transpose; with -1, those above the diagonal.
+    """
+    starts, splits, ends, weights = links
+    firsts, lasts = starts[start : start + BLOCK], splits[start : start + BLOCK]
+    is_dense = lasts.sum() - firsts.sum() > _DENSE_BORDER * BLOCK * start
+    if is_dense:
+        spread[:, :start] = out[:, :width] = 0
+        scatter(firsts, lasts, ends, weights, spread)
+    for column in range(0, width, _LANES):
+        fill_panel(panel, factor, column, column if transposed_rows < 0 else transposed_rows, start)
+        if is_dense:
+            _add_product(spread, (spread.shape[1], 1), panel, start, out, 0, BLOCK, column)
+        else:
+            combine_rows(firsts, lasts, ends, weights, panel, 0, out, column)
+
+
+@kernel()
+def _add_product(left: Any, steps: Any, panel: Any, depth: int, out: Any, first: int, last: int, column: int) -> None:
+    stride, flat_left, flat_out = out.shape[1], left.reshape(-1), out.reshape(-1)
+    for row in range(first, last, PRODUCT_ROWS):
+        add_run_products(flat_left, row * steps[0], steps, panel, depth, flat_out, row * stride + column, stride)
+
+
+@kernel()
+def _subtract_from_own_block(diagonal: Any, links: Any, start: int, symmetric: bool, corner: Any) -> None:
+    starts, splits, ends, weights = links
+    for row in range(BLOCK):
+        for link in range(splits[start + row], starts[start + row + 1]):
+            column = ends[link] - start
+            if column >= BLOCK:
+                break
+            corner[row, column] += weights[link]
+            if symmetric and column != row:
+                corner[column, row] += weights[link]
+    for row in range(BLOCK):
+        for column in range(BLOCK):
+            corner[row, column] = -corner[row, column]
+        corner[row, row] += diagonal[start + row]
+
+
+@kernel(fastmath={"contract"})
+def _invert_block(block: Any) -> None:
+    """Gauss-Jordan elimination in place. Dominance makes pivoting needless."""
+    pivot_row = np.empty(BLOCK)
+    for pivot in range(BLOCK):
+        scale, block[pivot, pivot] = 1 / block[pivot, pivot], 1
+        for column in range(BLOCK):
+            pivot_row[column] = scale * block[pivot, column]
+        for row in range(BLOCK):
+            factor = block[row, pivot]
+            for column in range(BLOCK):
+                block[row, column] -= factor * pivot_row[column]
+            block[row, pivot] = -factor * scale
+        for column in range(BLOCK):
+            block[pivot, column] = pivot_row[column]

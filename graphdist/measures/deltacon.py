@@ -18,7 +18,6 @@ from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Me
 # The system's smallest row sum bounds its conditioning; above this, float64 has digits to spare.
 _SAFE_ROW_SUM = 1e-5
 _MOST_ERROR = 5e-7
-_STRIP = 64
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ class DeltaCon(Measure):
         if system.row_sums.min() < _SAFE_ROW_SUM:
             self._check_precision(system)
         if not self.groups:
-            return among_all(_root_less_identity(system.essential_inverse(), graph.directed), nodes, graph.n)
+            return among_all(system.roots_less_identity(), nodes, graph.n)
         members = np.zeros((active.n, self.groups))
         members[np.arange(active.n), node_groups(frame, self.groups)[nodes]] = 1
         matrix = np.zeros((graph.n, self.groups), np.float32)
@@ -94,14 +93,3 @@ class DeltaCon(Measure):
 def node_groups(frame: Frame, groups: int) -> NDArray[np.intp]:
     """Each node's group. It depends on the id alone, so it outlives any change of the node set."""
     return np.array([xxhash.xxh64_intdigest(node.encode()) % groups for node in frame.nodes], np.intp)
-
-
-def _root_less_identity(affinities: NDArray[np.float64], whole: bool) -> NDArray[np.float32]:
-    """Unless `whole`, the lower triangle alone. An affinity can be below zero only by rounding."""
-    roots = np.zeros(affinities.shape, np.float32)
-    for start in range(0, len(roots), _STRIP):
-        strip = np.s_[start : start + _STRIP, : None if whole else start + _STRIP]
-        np.sqrt(np.abs(affinities[strip]), out=roots[strip])
-    # The diagonal is close to 1, so that comes off before the rounding to float32.
-    roots.ravel()[:: len(roots) + 1] = np.sqrt(affinities.diagonal()) - 1
-    return roots

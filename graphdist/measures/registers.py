@@ -1,4 +1,4 @@
-"""Two vector operations for numba kernels, written as LLVM code because its vectoriser finds neither.
+"""Vector operations for numba kernels, written as LLVM code because its vectoriser finds none of them.
 
 LLVM maps the vectors to whatever registers the machine has. Arrays are flat, of float32 or float64, and no index is
 checked.
@@ -15,6 +15,7 @@ from numba.extending import intrinsic
 RUN_BYTES, TILE_BYTES = 256, 64
 # Float32 sums drift when their terms are alike, as in a clique, so only this many are added before going to float64.
 _SHORT_SUM = 8
+PRODUCT_ROWS = 4
 
 
 @intrinsic
@@ -37,14 +38,47 @@ def combine_runs(_: Any, panel: Any, ends: Any, weights: Any, first: Any, last: 
             with cgutils.for_range_slice(builder, start, stop, index(1)) as (link, _):
                 end = builder.zext(builder.load(builder.gep(ends_at, [link])), index)
                 values = _load(builder, panel_at, builder.mul(end, index(lanes)), run)
-                weight = builder.insert_element(run(None), builder.load(builder.gep(weights_at, [link])), index(0))
-                term = builder.fmul(values, _shuffle(builder, weight, weight, [0] * lanes), flags=["contract"])
-                builder.store(builder.fadd(builder.load(short), term, flags=["contract"]), short)
+                _accumulate(builder, short, builder.load(builder.gep(weights_at, [link])), values)
             widened = builder.load(short) if run == wide else builder.fpext(builder.load(short), wide)
             builder.store(builder.fadd(builder.load(total), widened), total)
         _store(builder, builder.load(total) if run == wide else builder.fptrunc(builder.load(total), run), out_at, at)
 
     return types.void(panel, ends, weights, types.int64, types.int64, out, types.int64), generate
+
+
+@intrinsic
+def add_run_products(
+    _: Any, left: Any, left_at: Any, steps: Any, panel: Any, depth: Any, out: Any, at: Any, stride: Any
+) -> Any:
+    """The runs at out[at] and in the rows below gain a dense product, of PRODUCT_ROWS × depth by depth runs.
+
+    Entry (row, k) of the left factor is left[left_at + row·steps[0] + k·steps[1]].
+    """
+    lanes = RUN_BYTES * 8 // panel.dtype.bitwidth
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        left_data, panel_data, out_data = (_data(context, builder, signature, arguments, k) for k in (0, 3, 5))
+        left_at, depth, at, stride = (arguments[k] for k in (1, 4, 6, 7))
+        (row_step, depth_step), index = cgutils.unpack_tuple(builder, arguments[2]), depth.type
+        # The sums must fit the registers, so without AVX-512 a run is done in quarters.
+        width = lanes if "+avx512f" in context.codegen().magic_tuple()[2] else lanes // 4
+        piece = ir.VectorType(context.get_data_type(panel.dtype), width)
+        sums = [cgutils.alloca_once(builder, piece) for _ in range(PRODUCT_ROWS)]
+        for lane in range(0, lanes, width):
+            places = [_offset(builder, builder.add(at, index(lane)), stride, index(row)) for row in range(len(sums))]
+            for total, place in zip(sums, places, strict=True):
+                builder.store(_load(builder, out_data, place, piece), total)
+            with cgutils.for_range(builder, depth) as loop:
+                values = _load(builder, panel_data, _offset(builder, index(lane), index(lanes), loop.index), piece)
+                column = _offset(builder, left_at, depth_step, loop.index)
+                for row, total in enumerate(sums):
+                    factor = builder.load(builder.gep(left_data, [_offset(builder, column, row_step, index(row))]))
+                    _accumulate(builder, total, factor, values)
+            for total, place in zip(sums, places, strict=True):
+                _store(builder, builder.load(total), out_data, place)
+
+    whole = types.int64
+    return types.void(left, whole, types.UniTuple(whole, 2), panel, whole, out, whole, whole), generate
 
 
 @intrinsic
@@ -55,7 +89,7 @@ def transpose_tile(_: Any, source: Any, at: Any, stride: Any, out: Any, out_at: 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         def row_at(position: int, row: int) -> Any:
             at, stride = arguments[position + 1 : position + 3]
-            return builder.add(at, builder.mul(stride, stride.type(row)))
+            return _offset(builder, at, stride, stride.type(row))
 
         source_at, out_at = (_data(context, builder, signature, arguments, k) for k in (0, 3))
         line = ir.VectorType(context.get_data_type(source.dtype), side)
@@ -73,6 +107,16 @@ def transpose_tile(_: Any, source: Any, at: Any, stride: Any, out: Any, out_at: 
 
 def _data(context: Any, builder: Any, signature: Any, arguments: Any, position: int) -> Any:
     return context.make_array(signature.args[position])(context, builder, arguments[position]).data
+
+
+def _offset(builder: Any, start: Any, step: Any, count: Any) -> Any:
+    return builder.add(start, builder.mul(step, count))
+
+
+def _accumulate(builder: Any, total: Any, factor: Any, values: Any) -> None:
+    single = builder.insert_element(values.type(None), factor, ir.IntType(32)(0))
+    term = builder.fmul(values, _shuffle(builder, single, single, [0] * values.type.count), flags=["contract"])
+    builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
 
 
 def _load(builder: Any, data: Any, at: Any, vector: Any) -> Any:

@@ -1,4 +1,4 @@
-"""W·S·Wᵀ for a sparse W and a dense symmetric S: SimRank's iteration, and the Schur complement in DeltaCon's inverse.
+"""Products of a sparse and a dense matrix: SimRank's iteration W·S·Wᵀ, and the parts of DeltaCon's inverse.
 
 The dense factor is copied into a narrow panel that stays in the cache, and each row of the product is summed in
 registers. The copy also transposes, so a symmetric matrix only ever needs its lower triangle.
@@ -45,19 +45,19 @@ def times_symmetric(firsts: Any, lasts: Any, ends: Any, weights: Any, symmetric:
 
     S is read from its lower triangle and its diagonal blocks.
     """
-    lanes, panel = RUN_BYTES // out.itemsize, _panel(size, out)
+    lanes, panel = RUN_BYTES // out.itemsize, new_panel(size, out)
     for column in range(0, size, lanes):
-        _fill_panel(panel, symmetric, column, column, size)
-        _combine_rows(firsts, lasts, ends, weights, panel, 0, out, column)
+        fill_panel(panel, symmetric, column, column, size)
+        combine_rows(firsts, lasts, ends, weights, panel, 0, out, column)
 
 
 @kernel()
 def times_transposed(firsts: Any, lasts: Any, ends: Any, weights: Any, factor: Any, size: int, out: Any) -> None:
     """The lower triangle and the diagonal blocks of out = W·factorᵀ, where `factor` has `size` columns."""
-    lanes, panel = RUN_BYTES // out.itemsize, _panel(size, out)
+    lanes, panel = RUN_BYTES // out.itemsize, new_panel(size, out)
     for column in range(0, len(firsts), lanes):
-        _fill_panel(panel, factor, column, size, size)
-        _combine_rows(firsts, lasts, ends, weights, panel, column // BLOCK * BLOCK, out, column)
+        fill_panel(panel, factor, column, size, size)
+        combine_rows(firsts, lasts, ends, weights, panel, column // BLOCK * BLOCK, out, column)
 
 
 @kernel()
@@ -70,13 +70,13 @@ def mirror_blocks(matrix: Any) -> None:
 
 
 @kernel()
-def _panel(rows: int, like: Any) -> Any:
+def new_panel(rows: int, like: Any) -> Any:
     memory = np.empty((rows * RUN_BYTES + TILE_BYTES) // like.itemsize, like.dtype)
     return memory[-np.int64(memory.ctypes.data) % TILE_BYTES // like.itemsize :]
 
 
 @kernel()
-def _fill_panel(panel: Any, matrix: Any, column: int, transposed_rows: int, rows: int) -> None:
+def fill_panel(panel: Any, matrix: Any, column: int, transposed_rows: int, rows: int) -> None:
     """One run of columns: its first rows from the transpose of the matrix, and the rest from the matrix itself."""
     lanes, side = RUN_BYTES // matrix.itemsize, TILE_BYTES // matrix.itemsize
     stride, flat = matrix.shape[1], matrix.reshape(-1)
@@ -89,7 +89,7 @@ def _fill_panel(panel: Any, matrix: Any, column: int, transposed_rows: int, rows
 
 
 @kernel()
-def _combine_rows(
+def combine_rows(
     firsts: Any, lasts: Any, ends: Any, weights: Any, panel: Any, first_row: int, out: Any, column: int
 ) -> None:
     stride, flat = out.shape[1], out.reshape(-1)
