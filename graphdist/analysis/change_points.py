@@ -4,7 +4,7 @@ Distances are taken as squared lengths, as in the energy statistic. At each cut,
 between a few graphs before it and as many after. Edges that persist raise F at every cut alike, so it is divided by
 its median. What is left varies as χ²/ν, where ν is the number of independent ways in which the graphs vary; and ν
 shows in the angles between the sequence's steps, which a change hardly touches. Shuffling the graphs, the usual
-test, would take persistence for change.
+test, would take persistence for change. Volume is tested too, as most distances are slow to see it shift.
 
 Under a period, each phase is a sequence of its own, and the sums of squares are added over one cycle.
 """
@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphdist.analysis.band import predecessors, values_at
-from graphdist.analysis.robust import known, median, spread
+from graphdist.analysis.robust import known, median, normal_equivalent, spread
 
 Floats: TypeAlias = NDArray[np.float64]
 
@@ -27,6 +27,8 @@ _LEVEL = 0.05
 _MARGIN = 1.6
 # Smaller relative differences may be rounding.
 _SMALLEST_NOISE = 1e-3
+_SMALLEST_VOLUME_NOISE = 0.01
+_MEDIAN_TO_DEVIATION = 1.4826
 
 
 def depth_needed(period: int) -> int:
@@ -34,16 +36,25 @@ def depth_needed(period: int) -> int:
     return max(2 * _sides(period)[-1] - 1, _ANGLE_LAGS + 2)
 
 
-def change_points(band: Floats, empty: NDArray[np.bool_], period: int) -> list[int]:
+def is_long_enough(empty: NDArray[np.bool_], period: int) -> bool:
+    """Whether there are enough cuts, with a whole side before and after, for one of them to stand out."""
+    most_at_a_phase = np.bincount(np.flatnonzero(~empty) % period).max(initial=0)
+    return bool(most_at_a_phase >= 2.5 * _sides(period)[0])
+
+
+def change_points(band: Floats, volume: Floats, empty: NDArray[np.bool_], period: int) -> list[int]:
     """The graphs that start a new regime. The band holds each graph's distances to its `predecessors`."""
-    filled = np.flatnonzero(~empty)
-    if len(filled) < 2 * _SIDES[0]:
+    if not is_long_enough(empty, period):
         return []
-    limit = _MARGIN * np.sqrt(2 * np.log(len(filled) / _LEVEL))
+    filled, earlier = np.flatnonzero(~empty), predecessors(empty, band.shape[1], period)
+    limit = np.sqrt(2 * np.log(len(filled) / _LEVEL))
     phases = len(np.unique(filled % period))
+    sides, noise = _sides(period), _step_noise(band, earlier, period)
+    tests = [(side, _distance_evidence(band, earlier, side, period, *noise) / _MARGIN) for side in sides]
+    tests.insert(1, (sides[0], _volume_evidence(np.where(empty, np.nan, volume), earlier, sides[0], period)))
     found: list[int] = []
-    for side, evidence in zip(_sides(period), _evidence(band, empty, period), strict=True):
-        evidence, reach = evidence[filled], side * phases
+    for side, every in tests:
+        evidence, reach = every[filled], side * phases
         # The narrowest side that sees a change places it best, and wider ones keep clear of it.
         taken = np.zeros(len(filled), bool)
         for cut in found:
@@ -61,21 +72,33 @@ def _sides(period: int) -> list[int]:
     return sorted({max(-(-side // period), 2) for side in _SIDES})
 
 
-def _evidence(band: Floats, empty: NDArray[np.bool_], period: int) -> list[Floats]:
-    """For each side, a normal deviate for the cut before each graph; NaN where a side does not fit."""
-    earlier = predecessors(empty, band.shape[1], period)
-    angles, lengths = _step_noise(band, earlier, period)
-    evidence = []
-    for side in _sides(period):
-        between, within = (_over_cycle(squares, period) for squares in _mean_squares(band, earlier, side))
-        # Among copies, a change counts for as much as changes are rare.
-        ratio = _divide(between, np.where(within == 0, np.nansum(within) / max(known(within), 1), within))
-        usual = np.fmax(median(ratio), 1)
-        # As far as graphs persist, a long step stays in all that follow, and passes for a change.
-        noise = np.sqrt(2 * angles**2 + (1 - 1 / usual) ** 2 * lengths**2 / side)
-        # Wilson and Hilferty: the cube root of a χ² is close to normal.
-        evidence.append(3 * (np.cbrt(ratio / usual) - 1) / max(noise, _SMALLEST_NOISE))
-    return evidence
+def _distance_evidence(
+    band: Floats, earlier: NDArray[Any], side: int, period: int, angles: float, lengths: float
+) -> Floats:
+    """A normal deviate for the cut before each graph; NaN where a side does not fit."""
+    between, within = (_over_cycle(squares, period) for squares in _mean_squares(band, earlier, side))
+    # Among copies, a change counts for as much as changes are rare.
+    ratio = _divide(between, np.where(within == 0, np.nansum(within) / max(known(within), 1), within))
+    usual = np.fmax(median(ratio), 1)
+    # As far as graphs persist, a long step stays in all that follow, and passes for a change.
+    noise = np.sqrt(2 * angles**2 + (1 - 1 / usual) ** 2 * lengths**2 / side)
+    # Wilson and Hilferty: the cube root of a χ² is close to normal.
+    return 3 * (np.cbrt(ratio / usual) - 1) / max(noise, _SMALLEST_NOISE)
+
+
+def _volume_evidence(volume: Floats, earlier: NDArray[Any], side: int, period: int) -> Floats:
+    """The same for the mean log volume, which as one number has no angles: a cut is set against the other cuts."""
+    chain = np.column_stack([np.arange(len(volume)), earlier[:, : 2 * side - 1]])
+    logs = values_at(np.log(np.maximum(volume, np.finfo(float).tiny)), chain)
+    last = np.flatnonzero(~np.isnan(logs).any(axis=1))
+    after, before = logs[last, :side], logs[last, side:]
+    shift, variance = np.full((2, len(volume)), np.nan)
+    shift[chain[last, side - 1]] = after.mean(axis=1) - before.mean(axis=1)
+    variance[chain[last, side - 1]] = (after.var(axis=1, ddof=1) + before.var(axis=1, ddof=1)) / 2
+    shift = np.abs(_over_cycle(shift, period))
+    # The variance within the sides holds back a single spike, and a steady trend.
+    noise = np.maximum(_MEDIAN_TO_DEVIATION * median(shift), np.sqrt(np.abs(_over_cycle(variance, period)) / 2))
+    return normal_equivalent(shift / np.maximum(noise, _SMALLEST_VOLUME_NOISE), max(len(last) / _SIDES[0], 1))
 
 
 def _mean_squares(band: Floats, earlier: NDArray[Any], side: int) -> tuple[Floats, Floats]:
@@ -114,7 +137,8 @@ def _over_cycle(values: Floats, period: int) -> Floats:
     if period == 1:
         return values
     has_value = ~np.isnan(values)
-    sums, counts = (np.convolve(terms, np.ones(period))[period - 1 :] for terms in (np.nan_to_num(values), has_value))
+    running = np.cumsum(np.pad([np.nan_to_num(values), has_value], [(0, 0), (1, period - 1)]), axis=1)
+    sums, counts = running[:, period:] - running[:, :-period]
     return np.where(has_value & (counts >= 0.75 * counts.max()), sums / np.maximum(counts, 1), np.nan)
 
 

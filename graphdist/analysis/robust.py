@@ -32,5 +32,5 @@ def known(table: NDArray[np.float64]) -> NDArray[np.intp]:
 
 
 def normal_equivalent(t: NDArray[np.float64], freedom: NDArray[np.float64] | float) -> NDArray[np.float64]:
-    """The standard normal deviate with the tail of Student's |t|, by Wallace's approximation, which never underflows."""
+    """The normal deviate with the tail of Student's |t|, by Wallace's approximation, which never underflows."""
     return (8 * freedom + 1) / (8 * freedom + 3) * np.sqrt(freedom * np.log1p(t**2 / freedom))

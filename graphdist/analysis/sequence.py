@@ -40,7 +40,7 @@ def analyze_sequence(
     reason[~is_anomaly] = None
 
     is_change_point = np.zeros(len(score), bool)
-    is_change_point[change_points(band, empty, period)] = True
+    is_change_point[change_points(band, volume, empty, period)] = True
     return Verdicts(score, is_anomaly, reason, is_change_point)
 
 

@@ -54,6 +54,7 @@ class Explanation(Struct):
     b: Side
     # The mean over the pairs across; None if a --neighbors run kept none of them.
     distance: float | None
+    per_node: bool  # whether the measure is a sum over nodes
     nodes: list[NodeShare]
     edges: list[EdgeShift]
 
@@ -68,7 +69,8 @@ def explain(run: Run, spec: str | None, a: str, b: str, edges: int = 10, sample:
     one, other = _disjoint(*select_graphs(run, spec, a, b))
     grouped = min(len(one.positions), len(other.positions)) > 1
     first, second = (_sample(side.positions, sample if grouped else REFERENCES) for side in (one, other))
-    if not run.measure(spec)[0].per_node:
+    per_node = run.measure(spec)[0].per_node
+    if not per_node:
         nodes = []
     elif grouped:
         nodes = nodes_between(run, spec, first, second)
@@ -80,6 +82,7 @@ def explain(run: Run, spec: str | None, a: str, b: str, edges: int = 10, sample:
         Side(one.kind, one.name, len(one.positions), len(first)),
         Side(other.kind, other.name, len(other.positions), len(second)),
         _mean_distance(run, spec, one.positions, other.positions),
+        per_node,
         nodes,
         _edge_shifts(run, first, second, edges),
     )
@@ -97,7 +100,7 @@ def nodes_behind(
     if not measure.per_node or not len(references):
         return []
     rows = dict(_embeddings(run, spec, [position, *references]))
-    return _ranked(run, excess_terms(rows[position], [rows[k] for k in references], measure.comparison), top=top)
+    return _ranked(run, excess_terms(rows[position], [rows[k] for k in references], measure), top=top)
 
 
 def nodes_between(
