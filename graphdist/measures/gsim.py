@@ -82,7 +82,9 @@ class GSim(Measure):
         """The n×n similarities of a graph with no negative weight; for a cosine, in float32 where that is enough."""
         terms = (self._term(direction, for_cosine) for direction in self._directions(graph))
         total = next(terms)
-        return sum(terms, start=total)
+        for term in terms:
+            total = np.add(total, term, out=total if total.dtype == term.dtype else None)
+        return total
 
     def rows(self, graph: Graph, nodes: NDArray[Any] | None = None, most: float = MOST_ENTRIES) -> Rows:
         """The rows of these nodes, or of all, by propagation: no n×n matrix is formed."""
@@ -126,8 +128,10 @@ class GSim(Measure):
             yield Direction(walk, share * (centrality / (centrality.sum() or 1)))
 
     def _term(self, direction: Direction, for_cosine: bool) -> NDArray[Any]:
-        from graphdist.measures.gsim_dense import by_one_inverse, by_reach
+        from graphdist.measures.gsim_dense import by_one_inverse, by_reach, by_substitution
 
+        if self.hops is None and (acyclic := by_substitution(*direction, self.alpha)) is not None:
+            return acyclic
         if self.hops is None and self.centrality == "pagerank" and self.alpha <= _MOST_ALPHA_FOR_ONE_INVERSE:
             return by_one_inverse(*direction, self.alpha, for_cosine)
         return by_reach(*direction, self.alpha, self.hops)

@@ -33,6 +33,13 @@ def by_reach(walk: Links, centrality: NDArray[Any], alpha: float, hops: int | No
     return reach.T @ reach
 
 
+def by_substitution(walk: Links, centrality: NDArray[Any], alpha: float) -> NDArray[Any] | None:
+    """For a sparse graph with no cycle, such as citations, in time n·edges. None for any other graph."""
+    if _DENSE_ADVANTAGE * len(walk.ends) > walk.n**2 or len(order := _links_forward(walk.starts, walk.ends)) < walk.n:
+        return None
+    return _substituted(*walk, order, alpha, centrality, np.zeros((walk.n, walk.n)))
+
+
 def by_one_inverse(walk: Links, centrality: NDArray[Any], alpha: float, for_cosine: bool) -> NDArray[Any]:
     """Invert (I − αW)·C⁻¹·(I − αW)ᵀ, which is symmetric even for a directed graph: a third of `by_reach`'s work."""
     in_degrees = np.bincount(walk.ends, minlength=walk.n)
@@ -75,6 +82,44 @@ def _has_accurate_directions(similarity: NDArray[Any], walk: Links, centrality: 
 def _plus_identity(matrix: NDArray[Any]) -> NDArray[Any]:
     matrix.flat[:: len(matrix) + 1] += 1
     return matrix
+
+
+@kernel()
+def _links_forward(starts: Any, ends: Any) -> Any:
+    """The nodes in an order in which every link leads forward. Those on or behind a cycle are left out."""
+    waiting = np.zeros(len(starts) - 1, np.int64)
+    for end in ends:
+        waiting[end] += 1
+    order = list(np.flatnonzero(waiting == 0))
+    done = 0
+    while done < len(order):
+        for end in ends[starts[order[done]] : starts[order[done] + 1]]:
+            waiting[end] -= 1
+            if not waiting[end]:
+                order.append(np.int64(end))
+        done += 1
+    return np.array(order)
+
+
+@kernel(fastmath=REORDER_SUMS)
+def _substituted(starts: Any, ends: Any, shares: Any, order: Any, alpha: float, centrality: Any, out: Any) -> Any:
+    """R = I + αW·R from the last node back, then S = C·R + αWᵀ·S from the first node on."""
+    for node in order[::-1]:
+        out[node, node] = 1
+        for link in range(starts[node], starts[node + 1]):
+            _add_row(out[node], alpha * shares[link], out[ends[link]])
+    for node in order:
+        out[node] *= centrality[node]
+    for node in order:
+        for link in range(starts[node], starts[node + 1]):
+            _add_row(out[ends[link]], alpha * shares[link], out[node])
+    return out
+
+
+@kernel(fastmath=REORDER_SUMS)
+def _add_row(total: Any, factor: float, row: Any) -> None:
+    for column in range(len(total)):
+        total[column] += factor * row[column]
 
 
 @kernel()

@@ -70,16 +70,17 @@ class PageSim(Measure):
 
     def similarity(self, graph: Graph) -> NDArray[Any]:
         """The n×n similarities of a graph with no negative weight."""
-        from graphdist.measures.pagesim_paths import dense_overlaps, short_paths
+        from graphdist.measures.pagesim_paths import dense_overlaps, short_paths, sparse_overlaps
 
         steps, rank = self._steps(graph)
         if self.hops <= _CLOSED_FORM_HOPS and (
             graph.n <= _FEW_NODES or _DENSE_ADVANTAGE * walk_counts(steps.sparse(), self.hops).sum() > graph.n**3
         ):
-            received = rank[:, None] * short_paths(steps.dense(), self.hops)
-        else:
-            received = self._received(steps, rank, np.arange(graph.n)).toarray()
-        return dense_overlaps(received)
+            return dense_overlaps(rank[:, None] * short_paths(steps.dense(), self.hops))
+        sent = self._received(steps, rank, np.arange(graph.n))
+        if _DENSE_ADVANTAGE * np.sum(np.diff(sent.indptr) ** 2.0) > graph.n**3:
+            return dense_overlaps(sent.toarray())
+        return sparse_overlaps(sent.T.tocsr(), sent).toarray()
 
     def rows(self, graph: Graph, nodes: NDArray[Any] | None = None, most: float = MOST_ENTRIES) -> Rows:
         """The rows of these nodes, or of all. Only the sources that reach them are followed."""

@@ -33,6 +33,14 @@ def test_matrix_and_propagated_rows_match_equation_3_12(parameters, directed, n,
     np.testing.assert_allclose(rows, expected[[0, 5, n - 1]], rtol=1e-8, atol=1e-13)
 
 
+@pytest.mark.parametrize("parameters", VARIANTS, ids=str)
+def test_a_graph_with_no_cycle_matches_equation_3_12(parameters):
+    order = np.random.default_rng(0).permutation(120)
+    a = np.tril(naive.random_adjacency(120, 0.05, 0, directed=True, weighted=True), -1)[order][:, order]
+    found = GSim(**parameters).similarity(Graph.from_dense(a, directed=True))
+    np.testing.assert_allclose(found, naive.gsim(a, **parameters), rtol=1e-8, atol=1e-13)
+
+
 @pytest.mark.parametrize("directed", [False, True])
 def test_pagerank_matches_networkx(directed):
     a = naive.random_adjacency(60, 0.05, 1, directed, weighted=True)

@@ -19,6 +19,12 @@ def test_matrix_and_rows_match_the_enumerated_paths(hops, directed, density):
     np.testing.assert_allclose(measure.rows(graph, np.array([2])).whole().toarray(), expected[[2]], rtol=1e-8)
 
 
+def test_isolated_nodes_only_rescale_the_matrix():
+    a = naive.random_adjacency(7, 0.3, 0, directed=True, weighted=True)
+    found, expected = PageSim().similarity(Graph.from_dense(np.pad(a, (0, 200)), directed=True)), naive.pagesim(a)
+    np.testing.assert_allclose(found[:7, :7] / found[0, 0], expected / expected[0, 0], rtol=1e-8)
+
+
 def test_exploding_paths_are_refused_with_an_estimate():
     clique = Graph.from_dense(1 - np.eye(200), directed=False)
     with pytest.raises(TooLargeError, match=r"about 6\.\de\+13 paths"):  # 200·199·198·197·196·199 steps are tried
