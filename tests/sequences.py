@@ -27,7 +27,7 @@ def chances(model, random):
 
 
 def draw(schedule, random, persistence=0.0, weighted=False):
-    """A graph for each matrix of chances. Each edge of a graph is in the next with the chance `persistence`."""
+    """A graph for each matrix of chances. An edge stays with the chance `persistence`, or its own if higher."""
     stack = random.random(schedule.shape) < schedule
     for step in range(1, len(stack) if persistence else 0):
         chance = schedule[step]

@@ -83,7 +83,7 @@ def _distance_evidence(
     # As far as graphs persist, a long step stays in all that follow, and passes for a change.
     noise = np.sqrt(2 * angles**2 + (1 - 1 / usual) ** 2 * lengths**2 / side)
     # Wilson and Hilferty: the cube root of a χ² is close to normal.
-    return 3 * (np.cbrt(ratio / usual) - 1) / max(noise, _SMALLEST_NOISE)
+    return 3 * (np.cbrt(ratio / usual) - 1) / np.maximum(noise, _SMALLEST_NOISE)
 
 
 def _volume_evidence(volume: Floats, earlier: NDArray[Any], side: int, period: int) -> Floats:
