@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
+import click
 from msgspec import Meta, Struct
 
 from graphdist.pipeline.progress import Progress
@@ -44,6 +45,8 @@ def open_engine(options: EngineOptions, out: str | None = None) -> Iterator[Engi
     if not options.master and "PYSPARK_GATEWAY_PORT" not in os.environ:
         from graphdist.engines.embedded import EmbeddedEngine
 
+        if click.get_current_context().obj:
+            _keep_arrow_from_loading_pandas()
         yield EmbeddedEngine(memory, options.cores, progress, scratch=out)
         return
     from graphdist.engines.spark_job import job_engine
@@ -51,3 +54,13 @@ def open_engine(options: EngineOptions, out: str | None = None) -> Iterator[Engi
     warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
     with job_engine(options.master, memory, progress) as engine:
         yield engine
+
+
+def _keep_arrow_from_loading_pandas() -> None:
+    """Arrow looks for pandas once, at its first array, which takes 0.3 s. Asked for a DataFrame, it looks again."""
+    import pyarrow as pa
+
+    if "pandas" not in sys.modules:
+        sys.modules["pandas"] = None  # type: ignore[assignment]
+        pa.array([0])
+        del sys.modules["pandas"]

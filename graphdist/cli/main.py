@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import pkgutil
 import sys
@@ -26,6 +27,7 @@ COMMANDS = (
     "measures",
     "demo",
 )
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class _Commands(click.Group):
@@ -44,10 +46,10 @@ def graphdist() -> None:
     """All pairwise distances between graphs over the same nodes: which group together, which are odd, and why."""
 
 
-def execute(arguments: Sequence[str]) -> int:
+def execute(arguments: Sequence[str], owns_process: bool = False) -> int:
     """Run a command and give its exit code. Whatever users can mend is one line on stderr."""
     try:
-        return graphdist.main(arguments or ["--help"], "graphdist", standalone_mode=False) or 0
+        return graphdist.main(arguments or ["--help"], "graphdist", standalone_mode=False, obj=owns_process) or 0
     except click.ClickException as error:
         return _fail(error.format_message(), error.exit_code)
     except GraphdistError as error:
@@ -61,7 +63,11 @@ def execute(arguments: Sequence[str]) -> int:
 def main(arguments: Sequence[str] | None = None) -> None:
     # Tasks bring their own parallelism, and idle BLAS threads spin at start-up.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.exit(execute(sys.argv[1:] if arguments is None else arguments))
+    # The libraries make many lasting objects as they load; looking through those for garbage is time lost.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    code = execute(sys.argv[1:] if arguments is None else arguments, owns_process=True)
+    gc.freeze()
+    sys.exit(code)
 
 
 def _fail(message: str, code: int) -> int:
