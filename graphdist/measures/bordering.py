@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from graphdist.compare.jit import kernel
 from graphdist.graphs.graph import Graph
-from graphdist.measures.registers import PRODUCT_ROWS, RUN_BYTES, add_run_products
-from graphdist.measures.sparse_product import BLOCK, combine_rows, fill_panel, new_panel, padded, scatter
+from graphdist.measures.registers import RUN_BYTES
+from graphdist.measures.sparse_product import BLOCK, add_product, combine_rows, fill_panel, new_panel, padded, scatter
 
 _LANES = RUN_BYTES // 8
 # A dense product does about three times as many multiplications in the same time.
@@ -88,10 +88,10 @@ def _grow(diagonal: Any, rows: Any, columns: Any, symmetric: bool, inverse: Any,
         for column in range(0, start if symmetric else stop, _LANES):
             if column < start:
                 fill_panel(panel, rows_solved, column, 0, BLOCK)
-                _add_product(corner, (corner.shape[1], 1), panel, BLOCK, border, 0, BLOCK, column)
+                add_product(corner, (corner.shape[1], 1), panel, BLOCK, border, 0, BLOCK, column)
             fill_panel(panel, border, column, 0, BLOCK)
             first = column if symmetric else 0
-            _add_product(columns_solved, (1, columns_solved.shape[1]), panel, BLOCK, inverse, first, start, column)
+            add_product(columns_solved, (1, columns_solved.shape[1]), panel, BLOCK, inverse, first, start, column)
 
 
 @kernel()
@@ -111,16 +111,9 @@ def _border_times(
     for column in range(0, width, _LANES):
         fill_panel(panel, factor, column, column if transposed_rows < 0 else transposed_rows, start)
         if is_dense:
-            _add_product(spread, (spread.shape[1], 1), panel, start, out, 0, BLOCK, column)
+            add_product(spread, (spread.shape[1], 1), panel, start, out, 0, BLOCK, column)
         else:
             combine_rows(firsts, lasts, ends, weights, panel, 0, out, column)
-
-
-@kernel()
-def _add_product(left: Any, steps: Any, panel: Any, depth: int, out: Any, first: int, last: int, column: int) -> None:
-    stride, flat_left, flat_out = out.shape[1], left.reshape(-1), out.reshape(-1)
-    for row in range(first, last, PRODUCT_ROWS):
-        add_run_products(flat_left, row * steps[0], steps, panel, depth, flat_out, row * stride + column, stride)
 
 
 @kernel()

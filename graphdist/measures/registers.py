@@ -4,6 +4,8 @@ LLVM maps the vectors to whatever registers the machine has. Arrays are flat, of
 checked.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from llvmlite import ir
@@ -14,7 +16,7 @@ from numba.extending import intrinsic
 # A run is four AVX-512 registers, enough to hide the latency of their sums. A tile's rows are one cache line each.
 RUN_BYTES, TILE_BYTES = 256, 64
 # Float32 sums drift when their terms are alike, as in a clique, so only this many are added before going to float64.
-_SHORT_SUM = 8
+_SHORT_SUM, _SHORT_DENSE_SUM = 8, 32
 PRODUCT_ROWS = 4
 
 
@@ -27,21 +29,12 @@ def combine_runs(_: Any, panel: Any, ends: Any, weights: Any, first: Any, last: 
         panel_at, ends_at, weights_at, out_at = (_data(context, builder, signature, arguments, k) for k in (0, 1, 2, 5))
         first, last, at = arguments[3], arguments[4], arguments[6]
         index = first.type
-        run, wide = ir.VectorType(context.get_data_type(panel.dtype), lanes), ir.VectorType(ir.DoubleType(), lanes)
-        total, short = cgutils.alloca_once(builder, wide), cgutils.alloca_once(builder, run)
-        builder.store(wide(None), total)
-        step = index(_SHORT_SUM if run != wide else 1 << 40)
-        with cgutils.for_range_slice(builder, first, last, step) as (start, _):
-            stop = builder.add(start, step)
-            stop = builder.select(builder.icmp_signed("<", stop, last), stop, last)
-            builder.store(run(None), short)
-            with cgutils.for_range_slice(builder, start, stop, index(1)) as (link, _):
-                end = builder.zext(builder.load(builder.gep(ends_at, [link])), index)
-                values = _load(builder, panel_at, builder.mul(end, index(lanes)), run)
-                _accumulate(builder, short, builder.load(builder.gep(weights_at, [link])), values)
-            widened = builder.load(short) if run == wide else builder.fpext(builder.load(short), wide)
-            builder.store(builder.fadd(builder.load(total), widened), total)
-        _store(builder, builder.load(total) if run == wide else builder.fptrunc(builder.load(total), run), out_at, at)
+        run = ir.VectorType(context.get_data_type(panel.dtype), lanes)
+        with _summing(builder, [run(None)], first, last, _SHORT_SUM) as (link, [total]):
+            end = builder.zext(builder.load(builder.gep(ends_at, [link])), index)
+            values = _load(builder, panel_at, builder.mul(end, index(lanes)), run)
+            _accumulate(builder, total, builder.load(builder.gep(weights_at, [link])), values)
+        _store(builder, builder.load(total), out_at, at)
 
     return types.void(panel, ends, weights, types.int64, types.int64, out, types.int64), generate
 
@@ -63,14 +56,12 @@ def add_run_products(
         # The sums must fit the registers, so without AVX-512 a run is done in quarters.
         width = lanes if "+avx512f" in context.codegen().magic_tuple()[2] else lanes // 4
         piece = ir.VectorType(context.get_data_type(panel.dtype), width)
-        sums = [cgutils.alloca_once(builder, piece) for _ in range(PRODUCT_ROWS)]
         for lane in range(0, lanes, width):
-            places = [_offset(builder, builder.add(at, index(lane)), stride, index(row)) for row in range(len(sums))]
-            for total, place in zip(sums, places, strict=True):
-                builder.store(_load(builder, out_data, place, piece), total)
-            with cgutils.for_range(builder, depth) as loop:
-                values = _load(builder, panel_data, _offset(builder, index(lane), index(lanes), loop.index), piece)
-                column = _offset(builder, left_at, depth_step, loop.index)
+            places = [_offset(builder, builder.add(at, index(lane)), stride, index(row)) for row in range(PRODUCT_ROWS)]
+            before = [_load(builder, out_data, place, piece) for place in places]
+            with _summing(builder, before, index(0), depth, _SHORT_DENSE_SUM) as (k, sums):
+                values = _load(builder, panel_data, _offset(builder, index(lane), index(lanes), k), piece)
+                column = _offset(builder, left_at, depth_step, k)
                 for row, total in enumerate(sums):
                     factor = builder.load(builder.gep(left_data, [_offset(builder, column, row_step, index(row))]))
                     _accumulate(builder, total, factor, values)
@@ -103,6 +94,31 @@ def transpose_tile(_: Any, source: Any, at: Any, stride: Any, out: Any, out_at: 
             _store(builder, values, out_at, row_at(3, row))
 
     return types.void(source, types.int64, types.int64, out, types.int64, types.int64), generate
+
+
+@contextmanager
+def _summing(builder: Any, initial: list[Any], first: Any, last: Any, short: int) -> Iterator[tuple[Any, list[Any]]]:
+    """A loop over first..last whose body adds to vector sums, which hold the totals afterwards."""
+    vector, index = initial[0].type, first.type
+    wide = ir.VectorType(ir.DoubleType(), vector.count)
+    if vector == wide:
+        sums = [cgutils.alloca_once_value(builder, values) for values in initial]
+        with cgutils.for_range_slice(builder, first, last, index(1)) as (step, _):
+            yield step, sums
+        return
+    sums = [cgutils.alloca_once(builder, vector) for _ in initial]
+    totals = [cgutils.alloca_once_value(builder, builder.fpext(values, wide)) for values in initial]
+    with cgutils.for_range_slice(builder, first, last, index(short)) as (start, _):
+        stop = builder.add(start, index(short))
+        stop = builder.select(builder.icmp_signed("<", stop, last), stop, last)
+        for part in sums:
+            builder.store(vector(None), part)
+        with cgutils.for_range_slice(builder, start, stop, index(1)) as (step, _):
+            yield step, sums
+        for part, total in zip(sums, totals, strict=True):
+            builder.store(builder.fadd(builder.load(total), builder.fpext(builder.load(part), wide)), total)
+    for part, total in zip(sums, totals, strict=True):
+        builder.store(builder.fptrunc(builder.load(total), vector), part)
 
 
 def _data(context: Any, builder: Any, signature: Any, arguments: Any, position: int) -> Any:

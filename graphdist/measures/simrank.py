@@ -9,12 +9,11 @@ from numpy.typing import NDArray
 
 from graphdist.graphs.graph import Graph
 from graphdist.measures.active import active_part, among_all, density
-from graphdist.measures.linalg import mirror_lower, symmetric_product
 from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure, Treatment
 
 # Below this, compiled kernels do not repay the half second that numba takes to start.
 _MANY_NODES = 160
-_DENSE = 0.55
+_DENSE = 0.4
 
 
 @dataclass(frozen=True)
@@ -52,8 +51,7 @@ class SimRank(Measure):
     def similarity(self, graph: Graph) -> NDArray[Any]:
         """The n×n similarities of a graph with no negative weight, in float32 if the graph is large."""
         nodes, active = active_part(graph)
-        is_sparse = active.n >= _MANY_NODES and density(active) <= _DENSE
-        iterate = self._by_links if is_sparse else self._by_blas
+        iterate = self._by_kernels if active.n >= _MANY_NODES else self._by_blas
         return among_all(iterate(active), nodes, graph.n, diagonal=1)
 
     def _by_blas(self, graph: Graph) -> NDArray[np.float64]:
@@ -65,15 +63,11 @@ class SimRank(Measure):
         diagonal = similarity.ravel()[:: graph.n + 1]
         diagonal[:] = 1
         for _ in range(self.iterations - 1):
-            if graph.n < _MANY_NODES:
-                np.matmul(walk.T, similarity @ walk, out=similarity)
-            else:
-                symmetric_product(walk.T, similarity @ walk, similarity)
-                mirror_lower(similarity)
+            np.matmul(walk.T, similarity @ walk, out=similarity)
             diagonal[:] = 1
         return similarity
 
-    def _by_links(self, graph: Graph) -> NDArray[np.float32]:
+    def _by_kernels(self, graph: Graph) -> NDArray[np.float32]:
         """Float32 is enough here: no term is negative, and long sums are carried in float64."""
         from graphdist.measures import sparse_product as product
         from graphdist.measures.links import links_of, walk_along
@@ -84,10 +78,19 @@ class SimRank(Measure):
         rows, size = (starts[:-1], starts[1:], ends, weights), product.whole_blocks(graph.n)
         similarity, half_step = (product.padded(graph.n, graph.n, np.float32) for _ in range(2))
         product.scatter(*rows, half_step)
+        walk = None
+        if density(graph) > _DENSE:
+            walk = product.padded(graph.n, graph.n, np.float32)
+            walk[:] = half_step
         for iteration in range(self.iterations):
-            if iteration:
-                product.times_symmetric(*rows, similarity, size, half_step)
-            product.times_transposed(*rows, half_step, size, similarity)
+            if walk is None:
+                if iteration:
+                    product.times_symmetric(*rows, similarity, size, half_step)
+                product.times_transposed(*rows, half_step, size, similarity)
+            else:
+                if iteration:
+                    product.dense_times(walk, graph.n, similarity, False, half_step)
+                product.dense_times(walk, graph.n, half_step, True, similarity)
             np.fill_diagonal(similarity, 1)
         product.mirror_blocks(similarity)
         return similarity[: graph.n, : graph.n]

@@ -10,7 +10,14 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from graphdist.compare.jit import kernel
-from graphdist.measures.registers import RUN_BYTES, TILE_BYTES, combine_runs, transpose_tile
+from graphdist.measures.registers import (
+    PRODUCT_ROWS,
+    RUN_BYTES,
+    TILE_BYTES,
+    add_run_products,
+    combine_runs,
+    transpose_tile,
+)
 
 BLOCK = 64
 
@@ -61,6 +68,17 @@ def times_transposed(firsts: Any, lasts: Any, ends: Any, weights: Any, factor: A
 
 
 @kernel()
+def dense_times(left: Any, n: int, factor: Any, transposed: bool, out: Any) -> None:
+    """`times_symmetric`, or `times_transposed`, for a W that is given as a padded n×n matrix."""
+    size, lanes, panel = len(out), RUN_BYTES // out.itemsize, new_panel(len(out), out)
+    out[:] = 0
+    for column in range(0, size, lanes):
+        fill_panel(panel, factor, column, size if transposed else column, size)
+        first = column // BLOCK * BLOCK if transposed else 0
+        add_product(left, (left.shape[1], 1), panel, n, out, first, n, column)
+
+
+@kernel()
 def mirror_blocks(matrix: Any) -> None:
     """Fill what lies above the diagonal blocks of a padded square matrix from what lies below them."""
     side, stride, flat = TILE_BYTES // matrix.itemsize, matrix.shape[1], matrix.reshape(-1)
@@ -95,3 +113,11 @@ def combine_rows(
     stride, flat = out.shape[1], out.reshape(-1)
     for row in range(first_row, len(firsts)):
         combine_runs(panel, ends, weights, firsts[row], lasts[row], flat, row * stride + column)
+
+
+@kernel()
+def add_product(left: Any, steps: Any, panel: Any, depth: int, out: Any, first: int, last: int, column: int) -> None:
+    """One run of columns, in rows first..last, gains left·panel. `steps` lead to left's next row and column."""
+    stride, flat_left, flat_out = out.shape[1], left.reshape(-1), out.reshape(-1)
+    for row in range(first, last, PRODUCT_ROWS):
+        add_run_products(flat_left, row * steps[0], steps, panel, depth, flat_out, row * stride + column, stride)
