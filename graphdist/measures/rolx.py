@@ -95,7 +95,10 @@ def _rounded(columns: NDArray[Any], bits: int) -> NDArray[Any]:
 
 
 def _factorise(features: NDArray[Any], roles: int) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Memberships and a basis of unit rows. Roles beyond the rank of the features stay empty."""
+    """Memberships and a basis of unit rows. Roles beyond the rank of the features stay empty.
+
+    The role whose members are strongest comes first, so that graphs that are factorised alone roughly agree.
+    """
     from sklearn.decomposition import non_negative_factorization
 
     memberships, basis = np.zeros((len(features), roles)), np.zeros((roles, features.shape[1]))
@@ -104,7 +107,10 @@ def _factorise(features: NDArray[Any], roles: int) -> tuple[NDArray[Any], NDArra
         memberships[:, :used], basis[:used], _ = non_negative_factorization(
             features, n_components=int(used), init="nndsvda", tol=0, max_iter=_NMF_ITERATIONS, random_state=0
         )
-    return memberships * np.linalg.norm(basis, axis=1), _unit_rows(basis)
+    sizes = memberships.sum(axis=0)
+    strengths = np.divide(features[:, 0] @ memberships, sizes, out=np.full(roles, -1.0), where=sizes > 0)
+    order = np.argsort(-strengths, kind="stable")
+    return (memberships * np.linalg.norm(basis, axis=1))[:, order], _unit_rows(basis)[order]
 
 
 def _unit_rows(basis: NDArray[Any]) -> NDArray[Any]:

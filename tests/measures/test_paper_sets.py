@@ -8,11 +8,10 @@ from graphdist.measures.measure import Frame
 from graphdist.measures.registry import parse_measure
 from graphdist.pipeline.pairwise import distance_matrix, fit_frame
 
-LEAST = {"rolx": (0.45, 0.45, 0.90), "deepwalk": (0.15, 0.05, 0.23)}
+LEAST = {"rolx": (0.45, 0.45, 0.90), "rolx:basis=graph": (0.3, 0.3), "deepwalk": (0.15, 0.05, 0.23)}
 
 
-@pytest.mark.parametrize("spec", LEAST)
-@pytest.mark.parametrize("number", [1, 2, 3])
+@pytest.mark.parametrize(("spec", "number"), [(spec, k + 1) for spec in LEAST for k in range(len(LEAST[spec]))])
 def test_the_defaults_separate_the_groups(spec, number):
     labels, graphs = zip(*paper_set(f"ds{number}", 100 if spec == "rolx" else 30), strict=True)
     measure = parse_measure(spec)
