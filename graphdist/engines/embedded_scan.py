@@ -1,0 +1,98 @@
+"""Users' files as partitions of the embedded engine."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from graphdist.errors import InputError, TooLargeError
+from graphdist.graphs.binary import binary_column
+from graphdist.pipeline.engine import Batches
+from graphdist.readers.delimited import BLOCK_BYTES
+from graphdist.readers.files import Source
+from graphdist.readers.limits import LINE_BYTES
+from graphdist.readers.parquet import open_parquet, parquet_batches
+from graphdist.readers.scan import CONTENT, FILE, Scan
+
+Item = TypeVar("Item")
+_PARTITIONS_PER_CORE = 4
+_LEAST_PARTITION_BYTES = 1 << 20
+
+
+def scan_partitions(scan: Scan, cores: int) -> list[Callable[[], Batches]]:
+    share = max(
+        sum(file.size for file in scan.files.values()) // (_PARTITIONS_PER_CORE * cores), _LEAST_PARTITION_BYTES
+    )
+    if scan.kind == "bytes":
+        files = list(scan.files.items())
+        return [partial(_whole_files, part) for part in _runs(files, [file.size for _, file in files], share)]
+    partitions: list[Callable[[], Batches]] = []
+    for number, source in scan.files.items():
+        if scan.kind == "lines":
+            starts = range(0, source.size, BLOCK_BYTES)
+            parts = _runs(starts, [BLOCK_BYTES] * len(starts), share)
+            partitions += [partial(_lines, number, source, part) for part in parts]
+            continue
+        file = open_parquet(source.path, source.path)
+        groups, columns = range(file.num_row_groups), scan.choose(file.schema_arrow)
+        parts = _runs(groups, [source.size // len(groups) for _ in groups], share)
+        partitions += [partial(_rows, number, source, columns, part) for part in parts]
+    return partitions
+
+
+def _runs(items: Sequence[Item], sizes: Sequence[int], share: int) -> Iterator[Sequence[Item]]:
+    start = total = 0
+    for stop, size in enumerate(sizes, 1):
+        total += size
+        if total >= share or stop == len(items):
+            yield items[start:stop]
+            start, total = stop, 0
+
+
+def _contents(numbers: Sequence[int], contents: Sequence[bytes]) -> pa.RecordBatch:
+    column = binary_column([np.frombuffer(content, np.uint8) for content in contents])
+    return pa.record_batch([pa.array(numbers, pa.int32()), column], names=[FILE, CONTENT])
+
+
+def _whole_files(files: Sequence[tuple[int, Source]]) -> Batches:
+    for part in _runs(files, [source.size for _, source in files], BLOCK_BYTES):
+        yield _contents([number for number, _ in part], [_read(source) for _, source in part])
+
+
+def _read(source: Source) -> bytes:
+    try:
+        with open(source.path, "rb", buffering=0) as file:
+            return file.read()
+    except OSError as error:
+        raise InputError(f"cannot read {source.path}: {error.strerror}") from None
+
+
+def _lines(number: int, source: Source, starts: Sequence[int]) -> Batches:
+    """A block has the lines that begin within it."""
+    with open(source.path, "rb") as file:
+
+        def line_start(offset: int) -> int:
+            if not 0 < offset < source.size:
+                return min(offset, source.size)
+            file.seek(offset - 1)
+            if len(file.readline(LINE_BYTES)) == LINE_BYTES:
+                raise TooLargeError(f"{source.path} has a line of over {LINE_BYTES >> 20} MB, so it is no edge table")
+            return min(file.tell(), source.size)
+
+        for start in starts:
+            first, last = line_start(start), line_start(start + BLOCK_BYTES)
+            file.seek(first, os.SEEK_SET)
+            yield _contents([number], [file.read(last - first)])
+
+
+def _rows(number: int, source: Source, columns: Sequence[str], groups: Sequence[int]) -> Batches:
+    numbers = pa.array([], pa.int32())
+    for batch in parquet_batches(open_parquet(source.path, source.path), source.path, columns, groups):
+        if len(numbers) < len(batch):
+            numbers = pa.array(np.full(len(batch), number, np.int32))
+        yield batch.add_column(0, FILE, numbers[: len(batch)])

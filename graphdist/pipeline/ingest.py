@@ -1,0 +1,148 @@
+"""Read and pack: from users' files or edge rows to a collection of graphs on one node index."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from graphdist.errors import InputError
+from graphdist.pipeline.engine import Data, Engine
+from graphdist.pipeline.ingest_events import EventLog
+from graphdist.pipeline.ingest_fragments import Reading, table_fragments
+from graphdist.pipeline.ingest_packing import PIECES, indexed_pieces, pack_graphs
+from graphdist.pipeline.ingest_survey import Survey, is_directed, named_graphs, node_index
+from graphdist.readers.columns import listing, typed_roles
+from graphdist.readers.files import list_sources
+from graphdist.readers.options import ReadOptions
+from graphdist.readers.ordering import natural_order
+from graphdist.readers.parquet import typed_roles_of
+from graphdist.readers.side_tables import read_node_set
+from graphdist.readers.windows import Windows
+
+# The rows of an event log as they were read, from which a window is packed again when late events arrive.
+LEDGER = PIECES
+_FORMS_SHOWN = 4
+
+
+class Earlier(NamedTuple):
+    """What a run holds already. `replace` lets an event file lose events."""
+
+    nodes: Sequence[str]
+    directed: bool
+    sources: pa.Table | None = None
+    ledger: Data | None = None
+    replace: bool = False
+
+
+@dataclass(frozen=True)
+class Collection:
+    nodes: list[str]
+    directed: bool
+    graphs: pa.Table  # graph, label, time, active_nodes, edges, total_weight, negative_weight, digest
+    packed: Data  # kept; its `graph` is the row in `graphs`
+    reading: list[str]  # how the input was understood, for people
+    sources: pa.Table | None = None  # of an event log: every file that the run has read
+    ledger: Data | None = None  # of an event log: the rows of the files that were read now
+
+
+def ingest(engine: Engine, inputs: Sequence[str], options: ReadOptions, earlier: Earlier | None = None) -> Collection:
+    """Of an event log that is being appended, only the windows that may have changed."""
+    typed_roles(options.columns)
+    windows, store = Windows.of(options), engine.store
+    with engine.progress.stage("read"):
+        sources, skipped = list_sources(store, inputs, options.include)
+        if options.nodes:
+            sources = [source for source in sources if source.path != store.absolute(options.nodes)]
+        log = EventLog(store, sources, earlier.sources if earlier else None, options) if windows else None
+        reading = Reading(store, log.unread if log else dict(enumerate(sources)), options)
+        fragments = engine.keep(reading.fragments(engine))
+        try:
+            survey = Survey.of(engine, fragments)
+            reading.check(survey.notes)
+            skipped += [name for note in survey.notes for name in note.skipped]
+            return _collection(engine, fragments, survey, options, earlier, log, skipped)
+        finally:
+            engine.release(fragments)
+
+
+def ingest_table(engine: Engine, data: Data, schema: pa.Schema, options: ReadOptions) -> Collection:
+    """From edge rows that the engine has already."""
+    windows = Windows.of(options)
+    if "graph" not in typed_roles_of(schema, options) and not windows:
+        raise InputError(
+            f"the edge table has no graph column among {listing(schema.names)}; name it with graph=NAME in columns"
+        )
+    fragments = engine.keep(table_fragments(engine, data, options))
+    try:
+        log = EventLog.of_table() if windows else None
+        return _collection(engine, fragments, Survey.of(engine, fragments), options, None, log, [])
+    finally:
+        engine.release(fragments)
+
+
+def graph_order(graphs: pa.Table) -> NDArray[Any]:
+    """The rows of a table of graphs in the order of their times, or else in the natural order of their ids."""
+    if graphs["time"].null_count:
+        return natural_order(graphs["graph"])
+    return np.argsort(graphs["time"].cast(pa.int64()).to_numpy(), kind="stable")
+
+
+def _collection(
+    engine: Engine,
+    fragments: Data,
+    survey: Survey,
+    options: ReadOptions,
+    earlier: Earlier | None,
+    log: EventLog | None,
+    skipped: list[str],
+) -> Collection:
+    windows = Windows.of(options)
+    graphs = log.graphs(survey, windows, bool(earlier and earlier.replace)) if log and windows else named_graphs(survey)
+    declared = read_node_set(engine.store, options.nodes, set(survey.nodes.to_pylist())) if options.nodes else None
+    nodes = node_index(survey, earlier.nodes if earlier else [], declared, options.nodes)
+    if earlier and options.density and len(nodes) > len(earlier.nodes):
+        raise InputError(
+            f"node {nodes[len(earlier.nodes)]} is new, and --density cut the stored graphs to a share of fewer pairs; "
+            "start a new run, with all nodes that are to come in --nodes"
+        )
+    directed = is_directed(survey, options, earlier.directed if earlier else None)
+    pieces = ledger = indexed_pieces(engine, fragments, nodes)
+    if log:
+        pieces = ledger = engine.keep(pieces)
+        if earlier and earlier.ledger is not None:
+            pieces = engine.union([log.still_valid(engine, earlier.ledger), ledger])
+    packed, facts = pack_graphs(engine, pieces, graphs, nodes, directed, options)
+    columns = {"graph": graphs.ids, "label": graphs.labels, "time": graphs.times}
+    table = pa.table(columns | {name: facts[name].combine_chunks() for name in facts.column_names if name != "repeats"})
+    reading = _summary(survey, facts, len(nodes), directed, options, skipped)
+    return Collection(nodes.to_pylist(), directed, table, packed, reading, log and log.table(), ledger if log else None)
+
+
+def _summary(
+    survey: Survey, facts: pa.Table, nodes: int, directed: bool, options: ReadOptions, skipped: list[str]
+) -> list[str]:
+    lines = [
+        f"read as {form}"
+        for form, _ in Counter(note.form for note in survey.notes if note.form).most_common(_FORMS_SHOWN)
+    ]
+    if skipped:
+        lines.append(f"skipped {listing(skipped, 5)}")
+    edges, empty = facts["edges"].to_numpy(), int((facts["edges"].to_numpy() == 0).sum())
+    graphs = _counted(len(edges), "graph") + (f" ({empty:,} empty)" if empty else "")
+    kind = "directed edge" if directed else "undirected edge"
+    lines.append(f"{graphs}, {_counted(nodes, 'node')}, {_counted(int(edges.sum()), kind)}")
+    if repeats := pc.sum(facts["repeats"]).as_py():
+        rule = options.duplicates or ("sum" if options.window else None)
+        lines.append(f"{_counted(repeats, 'row')} repeated a pair: {f'took the {rule}' if rule else 'counted once'}")
+    return lines
+
+
+def _counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"

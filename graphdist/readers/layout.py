@@ -1,0 +1,203 @@
+"""How a text file is laid out: its delimiter, what stands above the rows, and whether they are edges or a matrix."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from graphdist.errors import InputError
+from graphdist.readers.columns import Roles, assign_roles, describe, is_header, listing, typed_roles
+from graphdist.readers.numbers import MISSING
+from graphdist.readers.options import ReadOptions
+
+# In order of preference: a comma may be a decimal mark, and a space a part of a name.
+DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+HEAD_BYTES = 1 << 16
+_SAMPLE_LINES = 40
+_TITLE_LINES = 10
+_NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf|infinity)", re.I)
+_BLANK = re.compile(r'[\s,;|"]*')
+_ATTRIBUTES = re.compile(r" \{(?:'weight': (?:np\.\w+\()?([^,(){}\s]+)\)?)?\}(?=\r?$)", re.M)
+
+
+class Sample(NamedTuple):
+    """The first lines of a file, and the fields of those that are neither blank nor comments, by line number."""
+
+    lines: list[str]
+    delimiter: str
+    rows: dict[int, list[str]]
+    width: int
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Of an edge list or table."""
+
+    delimiter: str
+    names: Sequence[str]
+    roles: Roles
+    above: Sequence[str]  # the lines before the first row
+    headed: bool
+    numeric_ids: bool
+
+    def describe(self) -> str:
+        return f"text with {DELIMITERS[self.delimiter]}: {describe(self.roles, self.names)}"
+
+
+def is_number(field: str) -> bool:
+    return _NUMBER.fullmatch(field) is not None
+
+
+def is_blank(line: str) -> bool:
+    return _BLANK.fullmatch(line) is not None
+
+
+def is_comment(line: str) -> bool:
+    return line.lstrip().startswith(("#", "%"))
+
+
+def without_attributes(text: str) -> str:
+    """networkx ends each line of an edge list with a dictionary."""
+    return _ATTRIBUTES.sub(lambda found: f" {found[1] or 1}", text)
+
+
+def decode(content: bytes) -> str:
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        row = content.count(b"\n", 0, error.start) + 1
+        raise InputError(f"row {row} is not UTF-8 text; save the file as UTF-8") from None
+
+
+def split_fields(line: str, delimiter: str) -> list[str]:
+    if '"' not in line:
+        return line.split() if delimiter == " " else [field.strip() for field in line.split(delimiter)]
+    line = line.replace("\t", " ").strip() if delimiter == " " else line
+    try:
+        return [field.strip() for field in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
+    except csv.Error as error:
+        raise InputError(f"cannot split a row into fields: {error}") from None
+
+
+def sample_of(head: bytes) -> Sample:
+    """From whole lines. The delimiter is the one that splits the most of them into one number of fields."""
+    if b"\0" in head[:HEAD_BYTES]:
+        raise InputError(
+            "it is neither UTF-8 text nor a known format; save it as UTF-8, or leave it out with --include"
+        )
+    lines: list[str] = []
+    content: dict[int, str] = {}
+    for number, raw in enumerate(head.splitlines()):
+        try:
+            lines.append(line := raw.decode("utf-8-sig"))
+        except UnicodeDecodeError:
+            raise InputError(f"row {number + 1} is not UTF-8 text; save the file as UTF-8") from None
+        if not (is_blank(line) or is_comment(line) or re.fullmatch('"?sep=."?', line)):
+            content[number] = without_attributes(line) if line.endswith("}") else line
+            if len(content) == _SAMPLE_LINES:
+                break
+    best, best_score = Sample(lines, ",", {number: [line.strip()] for number, line in content.items()}, 1), 0.0
+    for delimiter in DELIMITERS:
+        if not any(delimiter in line or (delimiter == " " and "\t" in line) for line in content.values()):
+            continue
+        rows = {number: split_fields(line, delimiter) for number, line in content.items()}
+        width, agreeing = Counter(len(fields) for fields in reversed(rows.values())).most_common(1)[0]
+        # Tabs and spaces mixed, or a comma within the last field of a row that has spaces: `1 2 0,5`.
+        spaced = any(re.fullmatch(r"\S+\s+[-+]?\d+", field) for field in next(reversed(rows.values())))
+        score = agreeing - 0.5 * (delimiter != " " and width == 2 and spaced and _all_numbers(content))
+        if width > 1 and score > best_score:
+            best, best_score = Sample(lines, delimiter, rows, width), score
+    return best
+
+
+def edge_layout(sample: Sample, options: ReadOptions, partitions: Collection[str] = ()) -> Layout:
+    """For a sample that has rows."""
+    by_position, by_name = typed_roles(options.columns)
+    start, header = _find_header(sample, options)
+    rows = [fields for number, fields in sample.rows.items() if number >= start]
+    width = sample.width if rows else len(header or ())
+    if width < 2:
+        raise InputError(f"row {start + 1} has one field, and an edge needs two; or leave the file out with --include")
+    full = [fields for fields in rows if len(fields) == width]
+    if header is None and full and _heads_numbers(full, by_position):
+        header, start, full = full[0], next(n for n, row in sample.rows.items() if row is full[0]) + 1, full[1:]
+    if header is None:
+        if by_name:
+            raise InputError(f"it has no header with {listing(list(by_name.values()))}; give --columns by position")
+        names = [f"column {place + 1}" for place in range(width)]
+        roles = assign_roles(names, options, partitions) if by_position else _usual_roles(names, options, partitions)
+    else:
+        # R writes no name above its row names.
+        row_names = len(header) == width - 1 and len(full) == len(rows) == len({fields[0] for fields in rows})
+        names = [""] * row_names + header
+        numeric = [name for name, *column in zip(names, *full, strict=False) if column and all(map(is_number, column))]
+        indexed = bool(by_position) and names[0] == "" and by_position[0] != "-"
+        roles = assign_roles(names[indexed:], options, partitions, numeric)
+    ends = [names.index(roles[role]) for role in ("source", "target") if roles[role] in names]
+    numeric_ids = all(is_number(fields[place]) for fields in full for place in ends if place < len(fields))
+    layout = Layout(sample.delimiter, names, roles, sample.lines[:start], header is not None, numeric_ids)
+    if header is None:
+        for number, line in enumerate(layout.above):
+            if may_be_edge(line, layout):
+                raise InputError(f"row {number + 1} {COMMENT_OR_EDGE}")
+    return layout
+
+
+COMMENT_OR_EDGE = "may be a comment or an edge; put the id in quotes, or a space after the comment mark"
+
+
+def may_be_edge(line: str, layout: Layout) -> bool:
+    """Whether a comment may be a row whose first id begins with the comment mark, as a hashtag does."""
+    if layout.numeric_ids or not re.match(r"[#%][^\s#%]", line):
+        return False
+    fields = dict(zip(layout.names, split := split_fields(line, layout.delimiter), strict=False))
+    return len(split) == len(layout.names) and is_number(fields.get(layout.roles.get("weight", ""), "1") or "x")
+
+
+def _all_numbers(lines: dict[int, str]) -> bool:
+    return all(map(is_number, next(reversed(lines.values())).split()))
+
+
+def _find_header(sample: Sample, options: ReadOptions) -> tuple[int, list[str] | None]:
+    """The line of the first row, and the known header above it, which may follow a title or be a comment."""
+    for place, (number, fields) in enumerate(list(sample.rows.items())[:_TITLE_LINES]):
+        # `u,v` is an edge if it comes after other edges, or if u or v is a node further down.
+        below = {field for later, row in sample.rows.items() if later > number for field in row}
+        if is_header(fields, options) and len(fields) >= sample.width - 1:
+            short = all(len(field) < 2 for field in fields)
+            if not short or not (below & set(fields) or (place and len(sample.rows[min(sample.rows)]) == len(fields))):
+                return number + 1, fields
+    first = min(sample.rows)
+    for line in reversed(sample.lines[:first]):
+        for delimiter in (sample.delimiter, ",", " "):
+            fields = split_fields(line.lstrip("#% \t"), delimiter)
+            if len(fields) == sample.width and is_header(fields, options):
+                return first, fields
+    return first, None
+
+
+def _heads_numbers(rows: Sequence[Sequence[str]], by_position: Sequence[str]) -> bool:
+    """Whether the first row is words above numbers, and so a header with names that are not known."""
+    first, *rest = rows
+    if not rest or any(is_number(field) or field in MISSING[1:] for field in first):
+        return False
+    numeric = [all(is_number(row[place]) for row in rest) for place in range(len(first))]
+    if by_position:
+        roles = dict(zip(by_position, range(len(first)), strict=False))
+        if "time" in roles:
+            return not any(map(str.isdigit, first[roles["time"]]))
+        return numeric[roles["weight"]] if "weight" in roles else all(numeric[place] for place in roles.values())
+    return all(numeric) or any(numeric[2:])
+
+
+def _usual_roles(names: Sequence[str], options: ReadOptions, partitions: Collection[str]) -> Roles:
+    if options.window or len(names) > 3:
+        example = "source,target,time" if options.window else "graph,source,target,weight"
+        raise InputError(f"it has {len(names)} columns and no header; say what they are, such as --columns {example}")
+    usual = ("source", "target", "weight")[: len(names)]
+    roles = assign_roles(usual, options, partitions)
+    return {role: names[usual.index(name)] if name in usual else name for role, name in roles.items()}

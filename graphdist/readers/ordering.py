@@ -1,0 +1,26 @@
+"""The order in which people expect ids: `ses-2` before `ses-10`."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+_DIGITS = re.compile("[0-9]+")
+
+
+def natural_order(ids: pa.Array | pa.ChunkedArray) -> NDArray[np.int64]:
+    """The positions of the ids, in order. Spelling decides between `007` and `7`."""
+    if pc.all(pc.ascii_is_decimal(ids)).as_py():
+        digits = pc.ascii_ltrim(ids, "0")
+        keys = {"length": pc.binary_length(digits), "digits": digits}
+    else:
+        keys = {"padded": pa.array([_DIGITS.sub(_by_length, name) for name in ids.to_pylist()], pa.string())}
+    table = pa.table(keys | {"id": ids})
+    return pc.sort_indices(table, [(name, "ascending") for name in table.column_names]).to_numpy().astype(np.int64)
+
+
+def _by_length(number: re.Match[str]) -> str:
+    digits = number[0].lstrip("0")
+    return f"{len(digits):04d}{digits}"

@@ -1,0 +1,83 @@
+"""The small tables that go with a collection: labels, node names and the node set."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import pyarrow as pa
+
+from graphdist.errors import InputError
+from graphdist.readers.columns import plain
+from graphdist.readers.compression import unpacked
+from graphdist.readers.files import PARQUET, Files, split_name
+from graphdist.readers.layout import decode, is_blank, is_comment, is_number, sample_of, split_fields
+from graphdist.readers.rows import as_ids
+
+_ID_COLUMNS = ("id", "node", "nodes", "nodeid", "name", "vertex", "roi", "region", "label")
+
+
+def read_side_table(store: Files, path: str, is_key: Callable[[str], bool]) -> tuple[list[str], list[list[str]]]:
+    """The column names and the rows, as text. A first row that begins with a key is no header."""
+    entry = store.stat(path)
+    if entry is None or entry.is_folder:
+        raise InputError(f"there is no file {path}")
+    content = unpacked(store.head(path), path)
+    try:
+        rows = _parquet_rows(content) if split_name(path).extension in PARQUET else _text_rows(content, is_key)
+    except (InputError, pa.ArrowException) as error:
+        raise InputError(f"{path}: {error}") from None
+    if not rows:
+        raise InputError(f"{path} is empty")
+    if is_key(rows[0][0]):
+        return [f"column {place + 1}" for place in range(len(rows[0]))], rows
+    header, *rows = rows
+    # The row numbers that pandas and R write first.
+    numbered = [row[0] for row in rows] in ([str(k + first) for k in range(len(rows))] for first in (0, 1))
+    if not header[0] and len(header) > 1 and numbered and any(is_key(row[1]) for row in rows):
+        return header[1:], [row[1:] for row in rows]
+    return header, rows
+
+
+def read_node_set(store: Files, path: str, used: set[str]) -> list[str]:
+    """The ids in the first column, in their order."""
+    header, rows = read_side_table(store, path, lambda key: key in used or plain(key) not in ("", *_ID_COLUMNS))
+    ids = [row[0] for row in rows]
+    if header[0] == "column 1" and ids[0] not in used and not is_number(ids[0]) and all(map(is_number, ids[1:] or "x")):
+        del ids[0]
+    return list(dict.fromkeys(filter(None, ids)))
+
+
+def _parquet_rows(content: bytes) -> list[list[str]]:
+    from pyarrow.parquet import ParquetFile
+
+    table = ParquetFile(pa.BufferReader(content)).read()
+    columns = [as_ids(column.combine_chunks(), "column").fill_null("").to_pylist() for column in table.columns]
+    return [table.column_names, *map(list, zip(*columns, strict=True))]
+
+
+def _text_rows(content: bytes, is_key: Callable[[str], bool]) -> list[list[str]]:
+    sample = sample_of(content)
+    lines = decode(content).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    delimiter, width = sample.delimiter, sample.width
+    if delimiter == " ":
+        first = next(iter(sample.rows.values()))
+        # Ids with spaces in them, one to a line; or names with spaces, which run to the end of theirs.
+        whole = any(is_key(" ".join(fields)) and not is_key(fields[0]) for fields in sample.rows.values())
+        width = 1 if whole else min(width, max(len(first), 2))
+    rows: list[list[str]] = []
+    for number, line in enumerate(lines):
+        fields = split_fields(line, delimiter if width > 1 else "\t")
+        if is_blank(line) or (number not in sample.rows and is_comment(line) and line.lstrip()[1:2] in " \t#%"):
+            continue
+        if delimiter == " " and len(fields) > width:
+            fields[width - 1 :] = [" ".join(fields[width - 1 :])]
+        if not rows and width > 1 and sum(map(bool, fields)) == 1 and fields[0] and not is_key(fields[0]):
+            if len(fields) == width - 1 and len(sample.rows.get(number + 1, ())) == width > 2:
+                rows.append(["", *fields])
+            continue  # a title
+        if not rows and len(fields) == width - 1:
+            fields.insert(0, "")  # R writes no name above its row names
+        if any(fields[width:]):
+            raise InputError(f"row {number + 1} has {len(fields)} fields, and other rows have {width}")
+        rows.append((fields + [""] * width)[:width])
+    return rows
