@@ -60,7 +60,11 @@ def _keep_arrow_from_loading_pandas() -> None:
     """Arrow looks for pandas once, at its first array, which takes 0.3 s. Asked for a DataFrame, it looks again."""
     import pyarrow as pa
 
-    if "pandas" not in sys.modules:
-        sys.modules["pandas"] = None  # type: ignore[assignment]
-        pa.array([0])
-        del sys.modules["pandas"]
+    class HidePandas:
+        def find_spec(self, name: str, *_: object) -> None:
+            if name == "pandas":
+                raise ImportError(name)
+
+    sys.meta_path.insert(0, HidePandas())
+    pa.array([0])
+    del sys.meta_path[0]

@@ -47,19 +47,18 @@ def _add_wide(by_node: NDArray[np.float64], tile: Tile, totals: NDArray[np.float
 
 @kernel(fastmath=REORDER_SUMS)
 def _add_direct(nodes: Any, second_start: int, totals: Any) -> None:
-    width = nodes.shape[1]
     squares = np.zeros(totals.shape[1])
     for i in range(len(totals)):
         skipped = 0 if second_start else i + 1
         row = totals[i, skipped:]
-        for node in nodes:
-            for column in range(width - 1):
-                own, others = node[column, i], node[column, second_start + skipped :]
+        for node in range(len(nodes)):
+            for column in range(nodes.shape[1]):
+                own, others = nodes[node, column, i], nodes[node, column, second_start + skipped :]
                 for j in range(len(row)):
-                    squares[j] = (squares[j] if column else 0.0) + (own - others[j]) ** 2
-            own, others = node[width - 1, i], node[width - 1, second_start + skipped :]
+                    squares[j] += (own - others[j]) * (own - others[j])
             for j in range(len(row)):
-                row[j] += np.sqrt(squares[j] + (own - others[j]) ** 2)
+                row[j] += np.sqrt(squares[j])
+                squares[j] = 0
 
 
 @kernel(fastmath=REORDER_SUMS)

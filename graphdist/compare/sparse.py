@@ -18,7 +18,7 @@ from graphdist.compare.tile import DenseStack, SparseStack, Tile
 # Rough costs in nanoseconds, which only choose between ways that give the same result.
 _WORD_PAIR_NS, _WORD_NS, _ENTRY_NS, _SHARED_PAIR_NS = 0.06, 1.0, 12.0, 1.0
 _MAX_BITS_PER_ENTRY = 512
-_POPULAR_SHARE = 0.17
+_POPULAR_SHARE = 0.08
 
 
 def sparse_totals(

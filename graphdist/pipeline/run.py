@@ -67,7 +67,7 @@ def append(engine: Engine, inputs: Sequence[str], out: str, typed: Mapping[str, 
         earlier = Run(engine.store, writer.root)
         settings = over_stored(earlier.manifest, typed)
         measures = {spec: parse_measure(spec) for spec in earlier.specs}
-        collection = ingest(engine, inputs, select(ReadOptions, settings), _known(engine, earlier))
+        collection = ingest(engine, inputs, select(ReadOptions, settings), _known(engine, earlier, options))
         # The windows of an event log are expected to change.
         replace = options.replace or collection.sources is not None
         changes = merge_catalogue(earlier.graphs, collection.graphs, len(earlier.manifest.batches) + 1, replace)
@@ -139,12 +139,12 @@ def _add_batch(
     return Outcome(writer.root, record.graphs, conclude(engine, writer, tables, manifest, settings))
 
 
-def _known(engine: Engine, run: Run) -> Earlier:
+def _known(engine: Engine, run: Run, options: AppendOptions) -> Earlier:
     sources = ledger = None
     if engine.store.stat(run.path(layout.SOURCES)):
         parts = [part for batch in run.manifest.batches for part in run.parts(layout.ledger_batch(batch.batch))]
         sources, ledger = run.table(layout.SOURCES), engine.load(parts, LEDGER)
-    return Earlier(run.nodes["node"].to_pylist(), run.manifest.directed, sources, ledger)
+    return Earlier(run.nodes["node"].to_pylist(), run.manifest.directed, sources, ledger, options.replace)
 
 
 def _absolute(engine: Engine, inputs: Sequence[str], out: str) -> list[str]:

@@ -1,0 +1,123 @@
+import json
+import shutil
+from itertools import count
+
+import pytest
+
+from graphdist.engines.embedded import EmbeddedEngine
+from graphdist.pipeline.run import append, run
+from graphdist.runs.local_store import LocalStore
+from graphdist.runs.publishing import open_run, writing
+from tests.run_folders import assert_same_pairs, contents, random_graphs, stored_pairs, write_table
+
+SETTINGS = {"measure": ["ged", "deltacon"], "no_analysis": True}
+
+
+class Killed(BaseException):
+    pass
+
+
+class DyingStore(LocalStore):
+    """The real store, whose process is gone after some number of changes."""
+
+    def __init__(self, changes):
+        self.changes = changes
+
+    def _change(self):
+        self.changes -= 1
+        if self.changes < 0:
+            raise Killed
+
+    def put(self, path, content):
+        self._change()
+        super().put(path, content)
+
+    def move(self, source, target):
+        self._change()
+        super().move(source, target)
+
+    def delete(self, path):
+        self._change()
+        super().delete(path)
+
+    def sync(self, path):
+        """No power is cut here, and waiting for the disk would take most of the time."""
+
+
+def survives(job, edges, out, settings, changes):
+    engine = EmbeddedEngine(cores=1)
+    engine.store = DyingStore(changes)
+    try:
+        job(engine, [str(edges)], str(out), settings)
+    except Killed:
+        return False
+    return True
+
+
+@pytest.fixture
+def finished(tmp_path):
+    assert survives(run, write_table(tmp_path / "first.parquet", random_graphs(4)), tmp_path / "out", SETTINGS, 999)
+    return tmp_path / "out"
+
+
+@pytest.mark.parametrize(
+    ("job", "first", "settings"),
+    [(append, 4, {"no_analysis": True}), (append, 3, {"no_analysis": True, "replace": True})]
+    + [(run, 2, SETTINGS | {"overwrite": True})],
+    ids=["append", "replace", "overwrite"],
+)
+def test_death_before_any_change_leaves_the_old_run_or_the_new(tmp_path, finished, job, first, settings):
+    edges, trial = write_table(tmp_path / "next.parquet", random_graphs(2, seed=1, first=first)), tmp_path / "trial"
+    before = stored_pairs(finished)
+    assert survives(job, edges, shutil.copytree(finished, tmp_path / "whole"), settings, 999)
+    after, seen = stored_pairs(tmp_path / "whole"), set()
+    for changes in count():
+        shutil.rmtree(trial, ignore_errors=True)
+        if survives(job, edges, shutil.copytree(finished, trial), settings, changes):
+            break
+        if first == 4:  # a plain append is whole even for those who read the Parquet directly
+            assert stored_pairs(trial) in (before, after)
+        if changes % 2:
+            open_run(LocalStore(), str(trial))
+            assert stored_pairs(trial) in (before, after)
+            seen.add(stored_pairs(trial) == after)
+        assert survives(job, edges, trial, settings, 999)
+        assert stored_pairs(trial) == after
+        assert not (trial / "_work").exists()
+    assert seen == {False, True}
+
+
+def test_the_same_run_resumes_without_redoing_finished_steps(cli, tmp_path, finished):
+    edges, out = tmp_path / "first.parquet", tmp_path / "again"
+    for changes in count():
+        shutil.rmtree(out, ignore_errors=True)
+        assert not survives(run, edges, out, SETTINGS, changes)
+        if len(list(out.glob("_work/done/*"))) == 3:
+            break
+    log = cli("run", edges, "--out", out, "--measure", "ged", "--measure", "deltacon", "--no-analysis").err
+    assert "compare ged: done before" in log
+    assert "embed deltacon: done before" in log
+    assert "compare deltacon: done in" in log
+    assert_same_pairs(stored_pairs(out), stored_pairs(finished))
+
+
+def test_staged_work_for_other_input_is_not_resumed(tmp_path, finished):
+    other, out = write_table(tmp_path / "other.parquet", random_graphs(4, seed=9)), tmp_path / "again"
+    assert not survives(run, other, out, SETTINGS, 16)
+    assert list(out.glob("_work/done/*"))
+    assert survives(run, tmp_path / "first.parquet", out, SETTINGS, 999)
+    assert stored_pairs(out) == stored_pairs(finished)
+
+
+def test_a_second_writer_is_refused(cli, tmp_path, finished):
+    with writing(LocalStore(), str(finished)):
+        assert "another graphdist" in cli("append", tmp_path / "first.parquet", "--out", finished, code=3).err
+    cli("append", tmp_path / "first.parquet", "--out", finished)
+
+
+def test_a_newer_format_is_refused_and_left_alone(cli, tmp_path, finished):
+    (finished / "manifest.json").write_text(json.dumps({"format_version": 2, "batches": "anything"}))
+    before = contents(finished)
+    for command in (["append"], ["run", "--overwrite"]):
+        assert "upgrade graphdist" in cli(*command, tmp_path / "first.parquet", "--out", finished, code=2).err
+    assert contents(finished) == before
