@@ -22,8 +22,11 @@ class Clustering:
     curve: dict[int, float]
 
 
-def cluster(space: Space, options: AnalysisOptions) -> Clustering:
-    """Cluster the held graphs and assign the others. Copies are never parted, so there may be fewer than asked."""
+def cluster(space: Space, options: AnalysisOptions, to_divide: NDArray[np.bool_] | None = None) -> Clustering:
+    """Cluster the held graphs and assign the others. Copies are never parted, so there may be fewer than asked.
+
+    `auto` passes over a number of clusters that leaves all the held graphs marked in `to_divide` in one.
+    """
     distinct = _count_distinct(space.matrix)
     if distinct < 2:
         return Clustering(np.zeros(space.count, np.intp), None, {})
@@ -36,7 +39,8 @@ def cluster(space: Space, options: AnalysisOptions) -> Clustering:
         tree = link(space.matrix, options.clustering)
         cuts = {k: cut(tree, k) for k in sorted(counts)}
     curve = _silhouette_curve(space.matrix, cuts)
-    chosen = cuts[asked or max(curve, key=curve.__getitem__, default=1)]
+    dividing = [k for k in curve if to_divide is not None and np.ptp(cuts[k][to_divide])]
+    chosen = cuts[asked or max(dividing or curve, key=curve.__getitem__, default=1)]
     if len(space.held) < space.count:
         chosen = _assign(space, chosen, options.clustering)
     return Clustering(renumber(chosen), tree, curve)

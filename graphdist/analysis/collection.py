@@ -58,9 +58,8 @@ class Collection:
 
     @cached_property
     def volume(self) -> Floats:
-        """Each graph's total weight; its edges, if negative weights leave a total of zero or less."""
-        weight, edges = self.column("total_weight"), self.column("edges")
-        return weight if (weight[edges > 0] > 0).all() else edges
+        """Each graph's total absolute weight."""
+        return self.column("total_weight") + 2 * self.column("negative_weight")
 
     @cached_property
     def subjects(self) -> Subjects:

@@ -34,21 +34,25 @@ def _labels(summary: Summary) -> Iterator[str]:
             why = "no two graphs share one" if column["groups"] > 1 else "there are fewer than two"
             yield f"The {subject} cannot be tested: {why}."
         elif fits[best]["permanova"]["r2"] is not None:
-            yield _difference(subject, column["groups"], best, fits[best], summary["strata"])
-        if name == "label" and len(measures) > 1 and fits[best]["discriminability"] is not None:
+            tries = len(measures) if name == "label" else 1
+            yield _difference(subject, column["groups"], best, fits[best], summary["strata"], tries)
+        if name == "label" and len(measures) > 1 and (fits[best]["discriminability"] or 0) > 0.5:
             top = round(fits[best]["discriminability"], 3)
             equal = [spec for spec, fit in fits.items() if round(fit["discriminability"] or 0, 3) == top]
             verb = "tells the labels apart best" if len(equal) == 1 else "tell the labels apart equally well"
             yield f"{_listed(equal)} {verb} (discriminability {top:.3f}, where 0.5 is chance)."
 
 
-def _difference(subject: str, groups: int, spec: str, fit: Summary, strata: str | None) -> str:
+def _difference(subject: str, groups: int, spec: str, fit: Summary, strata: str | None, tries: int) -> str:
+    """The best of several measures has had that many tries at a small p, so it is held to Bonferroni's level."""
     test = fit["permanova"]
     share = f"the {subject} account for {test['r2']:.0%} of the variation under {spec}"
     if test["p"] is None:
         return f"Across {groups:,} groups, {share}."
-    verdict = "differ" if test["p"] <= _SIGNIFICANT else "do not differ clearly"
+    verdict = "differ" if test["p"] * tries <= _SIGNIFICANT else "do not differ clearly"
     within = f", permuted within {strata}" if strata else ""
+    if test["p"] <= _SIGNIFICANT < test["p"] * tries:
+        within += f", but that is the best of {tries} measures"
     return f"The {groups:,} groups {verdict}: {share} (PERMANOVA p = {test['p']:.3g}{within})."
 
 
@@ -113,7 +117,8 @@ def _flag(flag: Summary) -> str:
 def _changes(summary: Summary) -> Iterator[str]:
     changes = {spec: found["change_points"] for spec, found in summary["measures"].items() if found["change_points"]}
     if not changes:
-        yield "The sequence has no change point."
+        searched = summary["measures"][summary["best_measure"]]["searched_for_changes"]
+        yield f"The sequence {'has no change point' if searched else 'is too short to look for change points'}."
         return
     spec = summary["best_measure"] if summary["best_measure"] in changes else next(iter(changes))
     yield f"Under {spec} the sequence changes at {_listed(changes[spec], 5)}."

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from graphdist.analysis.agreement import pair_ranks, size_correlation
@@ -61,10 +62,12 @@ class Study:
         return None if self.cluster_gap is None else self.cluster_gap >= CLEAR_GAP
 
 
-def study(space: Space, subjects: Subjects, options: AnalysisOptions) -> Study:
-    clustering = cluster(space, options)
-    cohesion, *by_label = space.cohesions([clustering.codes, *subjects.labels.values()])
+def study(space: Space, subjects: Subjects, options: AnalysisOptions, flagged: NDArray[np.bool_]) -> Study:
+    """A few `flagged` graphs far from the rest neither count as cluster structure nor hide the structure there is."""
     held = subjects.order[: len(space.held)]
+    gap = cluster_gap(submatrix(space, held[~flagged[held]][:_GLANCED_GRAPHS]))
+    clustering = cluster(space, options, ~flagged[space.held] if (gap or 0) >= CLEAR_GAP else None)
+    cohesion, *by_label = space.cohesions([clustering.codes, *subjects.labels.values()])
     fits = {
         name: _fit_labels(space, held, labelled, clustering.codes, subjects.strata, options.permutations)
         for name, labelled in zip(subjects.labels, by_label, strict=True)
@@ -72,7 +75,7 @@ def study(space: Space, subjects: Subjects, options: AnalysisOptions) -> Study:
     few = held[:_GLANCED_GRAPHS]
     glance = submatrix(space, few)
     by_size = size_correlation(glance, (size[few] for size in subjects.sizes))
-    return Study(clustering, len(held), cohesion, fits, cluster_gap(glance), by_size, pair_ranks(glance))
+    return Study(clustering, len(held), cohesion, fits, gap, by_size, pair_ranks(glance))
 
 
 def _fit_labels(

@@ -116,6 +116,7 @@ def _verdicts(collection: Collection, verdicts: Verdicts) -> Summary:
     }
     if collection.sequence:
         found["change_points"] = [collection.ids[row] for row in verdicts.rows[verdicts.is_change_point]]
+        found["searched_for_changes"] = verdicts.searched_for_changes
         found["latest"] = verdict(-1)
     return found
 

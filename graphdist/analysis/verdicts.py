@@ -33,7 +33,8 @@ class Verdicts:
     reason: list[str | None]
     is_change_point: NDArray[np.bool_]
     references: NDArray[Any]
-    in_sequence: bool
+    in_sequence: bool = False
+    searched_for_changes: bool = False
 
     def worst(self, most: int) -> NDArray[Any]:
         """The places of the flagged graphs, the highest score first."""

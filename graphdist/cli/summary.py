@@ -20,7 +20,7 @@ _COLUMNS: dict[str, Callable[[dict[str, Any]], object]] = {
     "R2": lambda found: found.get("permanova", {}).get("r2"),
     "p": lambda found: found.get("permanova", {}).get("p"),
     "flagged": lambda found: found["anomalies"] if found["scored_graphs"] else None,
-    "change points": lambda found: len(found["change_points"]) if "change_points" in found else None,
+    "change points": lambda found: len(found["change_points"]) if found.get("searched_for_changes") else None,
 }
 
 

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from graphdist.analysis.band import predecessors
+from graphdist.analysis.change_points import is_long_enough
 from graphdist.analysis.collection import LABEL, Collection, is_ordered
 from graphdist.analysis.distances import Distances
 from graphdist.analysis.options import AnalysisOptions
@@ -68,11 +69,12 @@ def analyze(run: Run, options: AnalysisOptions, memory: int, progress: Progress)
             distances = run.distances(spec)
             neighbors = 0 if collection.sequence else neighbors_needed(len(collection.members))
             space = open_space(distances, collection.members, collection.subjects.order, neighbors, memory)
-            studies[spec] = study(space, collection.subjects, options)
             if collection.sequence:
                 verdicts[spec] = _judge_sequence(collection, distances)
             else:
                 verdicts[spec] = _judge_outliers(run, collection, spec, space)
+            flagged = np.isin(collection.analyzed, verdicts[spec].rows[verdicts[spec].is_anomaly])
+            studies[spec] = study(space, collection.subjects, options, flagged)
             if not options.no_report:
                 chapters[spec] = _chapter(run, collection, spec, space, studies[spec], verdicts[spec])
             del space  # or two matrices would be in memory at once
@@ -102,7 +104,8 @@ def _judge_sequence(collection: Collection, distances: Distances) -> Verdicts:
     period, empty = _period(collection.options, collection.graphs), collection.column("edges") == 0
     found = analyze_sequence(distances, collection.volume, empty, period)
     columns = found.score, found.is_anomaly, found.reason.tolist(), found.is_change_point
-    return Verdicts(collection.compared, *columns, predecessors(empty, REFERENCES, period or 1), in_sequence=True)
+    references, searched = predecessors(empty, REFERENCES, period), is_long_enough(empty, period)
+    return Verdicts(collection.compared, *columns, references, in_sequence=True, searched_for_changes=searched)
 
 
 def _judge_outliers(run: Run, collection: Collection, spec: str, space: Space) -> Verdicts:
@@ -113,13 +116,15 @@ def _judge_outliers(run: Run, collection: Collection, spec: str, space: Space) -
         neighbors = stored_neighbors(run, spec, min(kept, neighbors_needed(len(rows))))
     outliers = find_outliers(neighbors, collection.volume[rows])
     references = rows[neighbors.graphs[:, :REFERENCES]]
-    return Verdicts(rows, *outliers, np.zeros(len(rows), bool), references, in_sequence=False)
+    return Verdicts(rows, *outliers, np.zeros(len(rows), bool), references)
 
 
-def _period(options: AnalysisOptions, graphs: pa.Table) -> int | None:
+def _period(options: AnalysisOptions, graphs: pa.Table) -> int:
+    """In graphs; 1 is none. A cycle longer than the sequence leaves every graph alone at its phase all the same."""
     if options.period is None:
-        return None
-    return period_steps(str(options.period), None if graphs["time"].null_count else graphs["time"].to_numpy())
+        return 1
+    steps = period_steps(str(options.period), None if graphs["time"].null_count else graphs["time"].to_numpy())
+    return min(steps or 1, graphs.num_rows)
 
 
 def _cluster_rows(collection: Collection, studies: Mapping[str, Study]) -> pa.Table:

@@ -238,7 +238,7 @@ function timelineChart({ timeline }) {
   };
   const caption =
     "A graph is scored from the graphs before it only, so the first few have no score. Change points are found in " +
-    `hindsight. Volume is the total weight.${timed ? " Times are UTC." : ""}`;
+    `hindsight. Volume is the total absolute weight.${timed ? " Times are UTC." : ""}`;
   return { traces, layout, caption: caption + sampleNote(rows.length, data.compared) };
 }
 

@@ -97,7 +97,7 @@ def _measure(spec: str, found: Summary, chapter: Chapter, labels: Sequence[str |
     )
     return {
         "spec": spec,
-        "summary": brief | {"changes": len(found["change_points"]) if "change_points" in found else None},
+        "summary": brief | {"changes": len(found["change_points"]) if found.get("searched_for_changes") else None},
         "flags": flags,
         "clusters": _clusters(found, chapter.study, labels),
         "contrast": contrast._asdict() if contrast else None,
