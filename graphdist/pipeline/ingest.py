@@ -49,17 +49,27 @@ class Collection:
     packed: Data  # kept; its `graph` is the row in `graphs`
     reading: list[str]  # how the input was understood, for people
     sources: pa.Table | None = None  # of an event log: every file that the run has read
-    ledger: Data | None = None  # of an event log: the rows of the files that were read now
+    ledger: Data | None = None  # of an event log: the rows of the files that were read now; kept
+    repeats: int = 0  # rows that repeated a pair
 
 
-def ingest(engine: Engine, inputs: Sequence[str], options: ReadOptions, earlier: Earlier | None = None) -> Collection:
-    """Of an event log that is being appended, only the windows that may have changed."""
+def ingest(
+    engine: Engine,
+    inputs: Sequence[str],
+    options: ReadOptions,
+    earlier: Earlier | None = None,
+    aside: Sequence[str | None] = (),
+) -> Collection:
+    """Of an event log that is being appended, only the windows that may have changed.
+
+    Files that are set `aside`, such as the labels, are no graphs even if they lie among them.
+    """
     typed_roles(options.columns)
     windows, store = Windows.of(options), engine.store
     with engine.progress.stage("read"):
         sources, skipped = list_sources(store, inputs, options.include)
-        if options.nodes:
-            sources = [source for source in sources if source.path != store.absolute(options.nodes)]
+        others = {store.absolute(path) for path in (options.nodes, *aside) if path}
+        sources = [source for source in sources if source.path not in others] or sources
         log = EventLog(store, sources, earlier.sources if earlier else None, options) if windows else None
         reading = Reading(store, log.unread if log else dict(enumerate(sources)), options)
         fragments = engine.keep(reading.fragments(engine))
@@ -122,7 +132,8 @@ def _collection(
     columns = {"graph": graphs.ids, "label": graphs.labels, "time": graphs.times}
     table = pa.table(columns | {name: facts[name].combine_chunks() for name in facts.column_names if name != "repeats"})
     reading = _summary(survey, facts, len(nodes), directed, options, skipped)
-    return Collection(nodes.to_pylist(), directed, table, packed, reading, log and log.table(), ledger if log else None)
+    events = (log.table(), ledger) if log else (None, None)
+    return Collection(nodes.to_pylist(), directed, table, packed, reading, *events, pc.sum(facts["repeats"]).as_py())
 
 
 def _summary(

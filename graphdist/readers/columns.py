@@ -14,15 +14,18 @@ from graphdist.readers.options import ReadOptions
 Roles: TypeAlias = dict[str, str]
 
 # In order of preference, as `plain` spells them.
-_ENDS = [
-    pair.split("/")
-    for pair in ["source/target", "src/dst", "src/dest", "src/tgt", "src/trg", "src/target", "source/destination", "source/dest", "from/to", "sourceid/targetid", "srcid/dstid", "sourcenode/targetnode", "fromnode/tonode", "fromid/toid", "fromnodeid/tonodeid", "node1/node2", "nodea/nodeb", "nodei/nodej", "vertex1/vertex2", "id1/id2", "sender/receiver", "sender/recipient", "origin/destination", "origin/dest", "roi1/roi2", "region1/region2", "u/v", "i/j"]
-]
+_END_NAMES = """
+    source/target src/dst src/dest src/tgt src/trg src/target source/destination source/dest from/to sourceid/targetid
+    srcid/dstid sourcenode/targetnode fromnode/tonode fromid/toid fromnodeid/tonodeid node1/node2 nodea/nodeb
+    nodei/nodej vertex1/vertex2 id1/id2 sender/receiver sender/recipient origin/destination origin/dest roi1/roi2
+    region1/region2 u/v i/j
+"""
+_ENDS = [pair.split("/") for pair in _END_NAMES.split()]
 _NAMES = {
-    "graph": ["graph", "graphid", "graphname", "network", "networkid", "layer", "layerid", "snapshot", "subject", "subjectid"],
-    "weight": ["weight", "weights", "edgeweight", "w", "value", "strength", "count"],
-    "time": ["time", "timestamp", "datetime", "date", "ts", "t", "unixtime", "eventtime"],
-    "label": ["label"],
+    "graph": "graph graphid graphname network networkid layer layerid snapshot subject subjectid",
+    "weight": "weight weights edgeweight w value strength count",
+    "time": "time timestamp datetime date ts t unixtime eventtime",
+    "label": "label",
 }
 ROLES = ("graph", "source", "target", "weight", "time", "label")
 _ROW_NUMBERS = ("", "unnamed0", "indexlevel0", "index", "id", "edgeid", "row", "rowid", "key")
@@ -117,7 +120,7 @@ def _recognised(names: Sequence[str], given: Roles) -> Roles:
     ends = [dict(zip(("source", "target"), pair, strict=True)) for pair in _ENDS]
     spelled = next((pair for pair in ends if all(pair[role] in known or role in given for role in pair)), {})
     for role, usual in _NAMES.items():
-        spelled[role] = next((name for name in usual if name in known), role)
+        spelled[role] = next((name for name in usual.split() if name in known), role)
     roles = {}
     for role, spelling in spelled.items():
         matches = [name for name in names if plain(name) == spelling]

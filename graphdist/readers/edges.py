@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
@@ -11,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from graphdist.errors import InputError
+from graphdist.errors import GraphdistError, InputError
 
 
 class Direction(IntEnum):
@@ -65,8 +66,19 @@ class BadRow(InputError):
         return InputError(f"{name}{place}: {self.cause}")
 
 
-def number_names(numbers: NDArray[Any], unused: NDArray[np.bool_] | None = None) -> pa.Array:
-    return pa.array(numbers, mask=unused).cast(pa.string())
+@contextmanager
+def library_reading(form: str) -> Iterator[None]:
+    """Other libraries' parsers raise all kinds of errors on a damaged file."""
+    try:
+        yield
+    except GraphdistError:
+        raise
+    except Exception as error:
+        raise InputError(f"cannot read it as {form}: {str(error)[:200]}") from None
+
+
+def number_names(numbers: NDArray[Any]) -> pa.Array:
+    return pa.array(numbers).cast(pa.string())
 
 
 def present(columns: Sequence[NDArray[Any]], size: int) -> NDArray[np.bool_]:

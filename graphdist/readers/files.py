@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from fnmatch import fnmatchcase
@@ -75,10 +76,15 @@ def split_name(path: str) -> FileName:
 
 def is_wanted(relative: str, include: Sequence[str]) -> bool:
     """Whether a file that was found in a folder or an archive is read."""
-    if _SIDECAR.search(relative):
-        return False
-    if not include or split_name(relative).extension in ARCHIVES:
-        return True
+    return not _SIDECAR.search(relative) and (not include or _matches(relative, include))
+
+
+def member_patterns(archive: str, include: Sequence[str]) -> Sequence[str]:
+    """An archive that --include chose is read whole."""
+    return () if _matches(archive, include) else include
+
+
+def _matches(relative: str, include: Sequence[str]) -> bool:
     return any(fnmatchcase(relative, pattern) or fnmatchcase(relative, f"*/{pattern}") for pattern in include)
 
 
@@ -107,15 +113,15 @@ def list_sources(store: Files, inputs: Sequence[str], include: Sequence[str]) ->
 def graph_ids(paths: Sequence[str]) -> list[str]:
     """Each file's name less its extension, with as many folders as tell it from its namesakes."""
     stems = [split_name(path).stem for path in paths]
+    # Files that differ in their extensions alone keep them.
+    repeated = Counter(stems)
+    stems = [path if repeated[stem] > 1 else stem for path, stem in zip(paths, stems, strict=True)]
     ids = [stem.rpartition("/")[2] for stem in stems]
     namesakes: dict[str, list[int]] = {}
     for position, name in enumerate(ids):
         namesakes.setdefault(name, []).append(position)
     for positions in (group for group in namesakes.values() if len(group) > 1):
         parts = [stems[position].split("/") for position in positions]
-        if len({stems[position] for position in positions}) < len(positions):
-            shown = " and ".join(paths[position] for position in positions[:2])
-            raise InputError(f"{shown} would be one graph; choose one kind of file with --include, such as '*.csv'")
         depth = 2
         while len({tuple(part[-depth:]) for part in parts}) < len(parts):
             depth += 1

@@ -7,7 +7,7 @@ from graphdist.sizes import format_size
 WHOLE_FILE_BYTES = 2**31 - 1
 LINE_BYTES = 16 << 20
 ARCHIVE_MEMBERS = 1_000_000
-MATRIX_NODES = 50_000_000
+MATRIX_NODES = 10_000_000
 STACKED_GRAPHS = 10_000_000
 WINDOWS = 1_000_000
 # Edge lists shrink about 5 times and sparse matrices as text about 300 times.

@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from graphdist.errors import InputError
+from graphdist.errors import InputError, TooLargeError
 from graphdist.readers.columns import Roles, describe
 from graphdist.readers.compression import archive_members, opened, unpacked
 from graphdist.readers.delimited import line_blocks, looks_like_times, parse_block, without_top
 from graphdist.readers.edges import BadRow, Edges
-from graphdist.readers.files import ARCHIVES, PARQUET, Source, is_wanted, split_name
+from graphdist.readers.files import ARCHIVES, PARQUET, Source, is_wanted, member_patterns, split_name
 from graphdist.readers.layout import HEAD_BYTES, Layout, Sample, edge_layout, sample_of
 from graphdist.readers.limits import check_expansion, check_whole
 from graphdist.readers.options import ReadOptions
@@ -33,8 +33,8 @@ FORMATS = {
     ".graphml": ("GraphML", "graph_files:read_graphml"),
     ".gexf": ("GEXF", "graph_files:read_gexf"),
     ".gml": ("GML", "graph_files:read_gml"),
-    ".net": ("Pajek", "graph_files:read_pajek"),
-    ".paj": ("Pajek", "graph_files:read_pajek"),
+    ".net": ("Pajek", "pajek:read_pajek"),
+    ".paj": ("Pajek", "pajek:read_pajek"),
 }
 _REFUSED = {
     **dict.fromkeys((".pkl", ".pickle", ".gpickle"), "a pickle can run code, so it is never read; save it as GraphML"),
@@ -74,8 +74,7 @@ class Parser:
         for file in chain.from_iterable(map(self._members, contents)):
             if not waiting.takes(*file):
                 yield from flush()
-                for parsed in self._file(*file, waiting):
-                    yield parsed
+                yield from self._file(*file, waiting)
             elif waiting.is_full:
                 yield from flush()
         yield from flush()
@@ -120,8 +119,9 @@ class Parser:
         if split_name(source.path).extension not in ARCHIVES:
             yield file
             return
+        include = member_patterns(source.path, self.options.include)
         for path, member in archive_members(content, source.shown):
-            if not is_wanted(path, self.options.include):
+            if not is_wanted(path, include):
                 self.skipped.append(path)
             elif member is None or split_name(path).extension in ARCHIVES:
                 kind = "a link" if member is None else "an archive"
@@ -137,7 +137,7 @@ class Parser:
             yield empty_file(number, source)
         elif extension in PARQUET or (content.startswith(b"PAR1") and content.endswith(b"PAR1")):
             yield from self._parquet(number, source, unpacked(content, name))
-        elif extension in FORMATS and not (extension == ".mat" and b"\0" not in unpacked(content, name)[:256]):
+        elif extension in FORMATS and not (extension == ".mat" and b"\0" not in opened(content, name).read(256)):
             form, reader = FORMATS[extension]
             content = unpacked(content, name)
             with naming(name):
@@ -208,5 +208,5 @@ def naming(name: str, rows_before: int | None = 0) -> Iterator[None]:
         yield
     except BadRow as bad:
         raise bad.within(name, rows_before) from None
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
+    except (InputError, TooLargeError) as error:
+        raise type(error)(f"{name}: {error}") from None

@@ -75,7 +75,7 @@ class SmallFiles:
             return files, None, None
         if len(edges.sources) != counts.sum():
             return files, None, None
-        if edges.weights is not None and edges.weights.max() > 1e8:
-            if any(map(looks_like_times, np.split(edges.weights, np.cumsum(counts)[:-1]))):
-                return files, None, None
+        large = edges.weights if edges.weights is not None and edges.weights.max() > 1e8 else None
+        if large is not None and any(map(looks_like_times, np.split(large, np.cumsum(counts)[:-1]))):
+            return files, None, None
         return files, self._layout, replace(edges, graphs=pa.nulls(len(files), pa.string()), counts=counts)

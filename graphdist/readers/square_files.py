@@ -8,7 +8,7 @@ from itertools import islice
 
 from graphdist.errors import GraphdistError
 from graphdist.readers.compression import archive_members, opened
-from graphdist.readers.files import ARCHIVES, PARQUET, Files, Source, is_wanted, split_name
+from graphdist.readers.files import ARCHIVES, PARQUET, Files, Source, is_wanted, member_patterns, split_name
 from graphdist.readers.layout import HEAD_BYTES
 from graphdist.readers.options import ReadOptions
 from graphdist.readers.parsing import FORMATS, head_sample
@@ -42,5 +42,9 @@ def _heads(store: Files, sources: Sequence[Source], options: ReadOptions) -> Ite
             yield source, opened(store.head(source.path, -1 if packed else HEAD_BYTES), source.shown).read(HEAD_BYTES)
             continue
         for path, member in archive_members(store.head(source.path), source.shown):
-            if member and is_wanted(path, options.include) and split_name(path).extension not in (*FORMATS, *PARQUET):
+            if (
+                member
+                and is_wanted(path, member_patterns(source.path, options.include))
+                and split_name(path).extension not in (*FORMATS, *PARQUET)
+            ):
                 yield Source(path, len(member)), opened(member, path).read(HEAD_BYTES)

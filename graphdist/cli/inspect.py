@@ -1,0 +1,107 @@
+"""`graphdist inspect`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from graphdist.cli.engine import EngineOptions, open_engine
+from graphdist.cli.job import Inputs
+from graphdist.cli.options import flags, typed
+from graphdist.cli.table import format_table
+from graphdist.errors import UsageError, printable
+from graphdist.pipeline.options import CompareOptions
+from graphdist.readers.columns import listing
+from graphdist.readers.options import LabelOptions, ReadOptions
+from graphdist.settings import select
+from graphdist.sizes import format_size
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from graphdist.measures.measure import Measure
+    from graphdist.pipeline.engine import Engine
+    from graphdist.pipeline.ingest import Collection
+    from graphdist.pipeline.ingest_inspection import Inspection
+
+
+@click.command("inspect")
+@click.argument("inputs", metavar="INPUT...", nargs=-1)
+@flags(ReadOptions, LabelOptions, CompareOptions, EngineOptions)
+@click.option("--config", metavar="FILE", help="The TOML file of a run; flags win.")
+def command(config: str | None, **values: Any) -> None:
+    """Show how the input is read, and what a run would cost.
+
+    Nothing is written. With no --measure, every measure is estimated.
+    """
+    from graphdist.measures.registry import BUILT_IN, parse_measure
+    from graphdist.pipeline.ingest import ingest
+    from graphdist.pipeline.ingest_inspection import inspect_collection
+    from graphdist.readers.labels import display_names, resolve_labels
+
+    settings = typed(values, config)
+    inputs = select(Inputs, settings).inputs
+    labelling, compare = select(LabelOptions, settings), select(CompareOptions, settings)
+    if not inputs:
+        raise UsageError("inspect needs an INPUT: a file, a folder or a glob")
+    measures = {spec: parse_measure(spec) for spec in compare.measure or BUILT_IN}
+    with open_engine(select(EngineOptions, settings)) as engine:
+        aside = [labelling.labels, labelling.node_names]
+        collection = ingest(engine, inputs, select(ReadOptions, settings), aside=aside)
+        labels = resolve_labels(engine.store, collection.graphs, labelling)
+        display_names(engine.store, collection.nodes, labelling)
+        for line in collection.reading:
+            click.echo(printable(line))
+        click.echo()
+        for name, value in _facts(collection, inspect_collection(engine, collection), labels):
+            click.echo(printable(f"{name:<14}{value}"))
+        click.echo()
+        click.echo(_costs(engine, collection, measures, compare.neighbors))
+
+
+def _facts(collection: Collection, inspection: Inspection, labels: pa.Table) -> Iterator[tuple[str, str]]:
+    ids, edges = collection.graphs["graph"].to_pylist(), collection.graphs["edges"].to_pylist()
+
+    def some(names: Sequence[str]) -> str:
+        return f"{len(names):,}: {listing(names, 4)}" if names else "none"
+
+    yield "graphs", some(ids)
+    yield "nodes", some(collection.nodes)
+    if inspection.isolated:
+        yield "", f"{inspection.isolated:,} with no edge in any graph"
+    yield "edges", f"{sum(edges):,}: from {min(edges):,} to {max(edges):,} a graph"
+    yield "direction", "directed" if collection.directed else "undirected"
+    yield (
+        "weights",
+        "none" if inspection.weights in (None, (1, 1)) else "from {:g} to {:g}".format(*inspection.weights or ()),
+    )
+    yield "duplicates", f"{collection.repeats:,}"
+    yield "self-loops", f"{inspection.loops:,}"
+    yield "empty graphs", some([graph for graph, count in zip(ids, edges, strict=True) if not count])
+    yield "low overlap", some([ids[row] for row in inspection.strangers])
+    if len(inspection.strangers):
+        yield "", "their nodes are hardly in the other graphs; check that ids are spelled alike"
+    given = labels["label"].to_pylist() if "label" in labels.column_names else []
+    groups = Counter(filter(None, given)).most_common()
+    yield "labels", some([f"{label} ({count:,})" for label, count in groups])
+    if given:
+        yield "no label", some([graph for graph, label in zip(ids, given, strict=True) if label is None])
+    if others := [name for name in labels.column_names if name != "label"]:
+        yield "label columns", listing(others)
+
+
+def _costs(engine: Engine, collection: Collection, measures: dict[str, Measure], neighbors: int | None) -> str:
+    from graphdist.measures.measure import Frame
+    from graphdist.pipeline.estimate import estimate
+
+    frame, edges = Frame(collection.nodes, collection.directed), collection.graphs["edges"].to_numpy()
+    kept = min(1.0, 2 * neighbors / max(len(edges) - 1, 1)) if neighbors else 1.0
+    rows = []
+    for spec, measure in measures.items():
+        cost = estimate(measure, frame, edges, engine)
+        sizes = map(format_size, (cost.task_bytes, cost.embedding_bytes, cost.output_bytes * kept))
+        rows.append([spec, *sizes, f"too large; use {measure.alternative}" if cost.refusal else "fits"])
+    return format_table(["measure", "memory a task", "embeddings", "output", "verdict"], rows)
