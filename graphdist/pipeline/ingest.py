@@ -82,8 +82,10 @@ def ingest(
             engine.release(fragments)
 
 
-def ingest_table(engine: Engine, data: Data, schema: pa.Schema, options: ReadOptions) -> Collection:
-    """From edge rows that the engine has already."""
+def ingest_table(
+    engine: Engine, data: Data, schema: pa.Schema, options: ReadOptions, nodes: Sequence[str] | None = None
+) -> Collection:
+    """From edge rows that the engine has already. `nodes` is the node set, as --nodes would give it."""
     windows = Windows.of(options)
     if "graph" not in typed_roles_of(schema, options) and not windows:
         raise InputError(
@@ -92,7 +94,7 @@ def ingest_table(engine: Engine, data: Data, schema: pa.Schema, options: ReadOpt
     fragments = engine.keep(table_fragments(engine, data, options))
     try:
         log = EventLog.of_table() if windows else None
-        return _collection(engine, fragments, Survey.of(engine, fragments), options, None, log, [])
+        return _collection(engine, fragments, Survey.of(engine, fragments), options, None, log, [], nodes)
     finally:
         engine.release(fragments)
 
@@ -112,11 +114,13 @@ def _collection(
     earlier: Earlier | None,
     log: EventLog | None,
     skipped: list[str],
+    declared: Sequence[str] | None = None,
 ) -> Collection:
     windows = Windows.of(options)
     graphs = log.graphs(survey, windows, bool(earlier and earlier.replace)) if log and windows else named_graphs(survey)
-    declared = read_node_set(engine.store, options.nodes, set(survey.nodes.to_pylist())) if options.nodes else None
-    nodes = node_index(survey, earlier.nodes if earlier else [], declared, options.nodes)
+    if options.nodes:
+        declared = read_node_set(engine.store, options.nodes, set(survey.nodes.to_pylist()))
+    nodes = node_index(survey, earlier.nodes if earlier else [], declared, options.nodes or "the given nodes")
     if earlier and options.density and len(nodes) > len(earlier.nodes):
         raise InputError(
             f"node {nodes[len(earlier.nodes)]} is new, and --density cut the stored graphs to a share of fewer pairs; "

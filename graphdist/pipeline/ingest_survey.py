@@ -101,14 +101,14 @@ def named_graphs(survey: Survey) -> Graphs:
     )
 
 
-def node_index(survey: Survey, earlier: Sequence[str], declared: Sequence[str] | None, path: str | None) -> pa.Array:
+def node_index(survey: Survey, earlier: Sequence[str], declared: Sequence[str] | None, path: str) -> pa.Array:
     """The earlier nodes, then the new ones in natural order."""
     _check_positions(survey.notes, earlier)
     known, found = pa.array(earlier, pa.string()), survey.nodes
     if declared is not None:
-        found = pa.array(declared, pa.string())
+        found = pa.array(declared, pa.string()).unique()
         if outside := _without(survey.nodes, found).to_pylist():
-            raise InputError(f"node {listing(sorted(outside), 3)} is not in {path}; add it there, or leave out --nodes")
+            raise InputError(f"node {listing(sorted(outside), 3)} is not in {path}; add it there, or give no node set")
     new = _without(found, known)
     nodes = pa.concat_arrays([known, new.take(natural_order(new))])
     if not len(nodes):
