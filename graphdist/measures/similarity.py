@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import pairwise, starmap
 from math import inf
 from typing import Any, NamedTuple, TypeAlias
 
@@ -63,8 +64,17 @@ def similarity_row(measure: Measure, graph: Graph, node: int) -> NDArray[np.floa
 def most_similar(measure: Measure, graph: Graph, node: int, top: int) -> Pairs:
     """The nodes that are most like this one."""
     row = similarity_row(measure, graph, node)
-    others = np.flatnonzero((row > 0) & (np.arange(graph.n) != node))
-    return _best(Pairs(np.full(len(others), node), others, row[others]), top)
+    return _best_of_row(node, np.arange(graph.n), row, top)
+
+
+def most_similar_to_each(measure: Measure, graph: Graph, top: int, memory: float = inf) -> Pairs:
+    """`most_similar` of every node in turn."""
+    found = []
+    for nodes, block in _row_blocks(node_measure(measure), graph, memory):
+        rows = block.tocsr()
+        spans = zip(nodes, starmap(slice, pairwise(rows.indptr)), strict=True)
+        found.append(_joined(_best_of_row(node, rows.indices[span], rows.data[span], top) for node, span in spans))
+    return _joined(found)
 
 
 def top_pairs(measure: Measure, graph: Graph, top: int, memory: float = inf) -> Pairs:
@@ -74,8 +84,7 @@ def top_pairs(measure: Measure, graph: Graph, top: int, memory: float = inf) -> 
         cells = rows.tocoo()
         first, least = nodes[cells.row], best.similarity[-1] / 2 if len(best.first) == top else 0
         kept = (first < cells.col) & (cells.data > least)
-        found = (first[kept], cells.col[kept], cells.data[kept])
-        best = _best(Pairs(*map(np.concatenate, zip(best, found, strict=True))), top)
+        best = _best(_joined([best, Pairs(first[kept], cells.col[kept], cells.data[kept])]), top)
     return best
 
 
@@ -108,6 +117,15 @@ def _row_blocks(measure: NodeMeasure, graph: Graph, memory: float) -> Iterator[t
     for start in range(0, graph.n, _ROWS_AT_ONCE):
         rows = matrix[start : start + _ROWS_AT_ONCE]
         yield start + np.arange(len(rows)), coo_array(rows)
+
+
+def _joined(parts: Iterable[Pairs]) -> Pairs:
+    return Pairs(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _best_of_row(node: int, others: NDArray[Any], similarities: NDArray[Any], top: int) -> Pairs:
+    kept = np.flatnonzero((similarities > 0) & (others != node))
+    return _best(Pairs(np.full(len(kept), node), others[kept], similarities[kept]), top)
 
 
 def _best(pairs: Pairs, top: int) -> Pairs:

@@ -22,11 +22,11 @@ EDGE_TABLE = pa.schema(
 _ROWS_AT_ONCE = 1 << 20
 
 
-def new_table_path(path: str) -> str:
+def new_table_path(path: str, extensions: tuple[str, ...] = (".parquet", ".csv")) -> str:
     """The absolute form of a path that `write_table` would accept, so that a caller can ask before it works."""
     store = LocalStore()
-    if not path.lower().endswith((".parquet", ".csv")):
-        raise UsageError(f"cannot tell which format {path} should have; end its name in .parquet or .csv")
+    if not path.lower().endswith(extensions):
+        raise UsageError(f"cannot write a file like {path}; end its name in {' or '.join(extensions)}")
     if "://" in path.removeprefix("file://"):
         raise UsageError(f"{path} is not on this machine's disks; write a local file and copy it there")
     if os.path.lexists(store.absolute(path)):

@@ -6,7 +6,13 @@ from graphdist.errors import InputError, TooLargeError, UsageError
 from graphdist.graphs.graph import Graph
 from graphdist.measures import reach, similarity
 from graphdist.measures.registry import parse_measure
-from graphdist.measures.similarity import most_similar, similarity_matrix, similarity_row, top_pairs
+from graphdist.measures.similarity import (
+    most_similar,
+    most_similar_to_each,
+    similarity_matrix,
+    similarity_row,
+    top_pairs,
+)
 from tests.naive_papers import random_adjacency
 
 SPECS = ["gsim", "gsim:hops=2", "simrank", "pagesim"]
@@ -29,6 +35,9 @@ def test_rows_and_best_pairs_agree_with_the_matrix(route, spec, directed):
         np.testing.assert_allclose(similarity_row(measure, graph, node), matrix[node], rtol=1e-5, atol=1e-12)
     near = most_similar(measure, graph, 7, 3)
     np.testing.assert_allclose(near.similarity, np.sort(np.delete(matrix[7], 7))[::-1][:3], rtol=1e-5)
+    each = most_similar_to_each(measure, graph, 3)
+    assert each.second[each.first == 7].tolist() == near.second.tolist()
+    assert len(each.first) == np.minimum((matrix > 0).sum(axis=1) - 1, 3).sum()
     best = top_pairs(measure, graph, 25)
     np.testing.assert_allclose(best.similarity, np.sort(matrix[np.triu_indices(40, 1)])[::-1][:25])
     np.testing.assert_allclose(best.similarity, matrix[best.first, best.second])
