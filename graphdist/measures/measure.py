@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, TypeAlias
@@ -65,7 +66,7 @@ class Measure:
     """A distance between graphs. A subclass is a frozen dataclass whose fields are its parameters.
 
     Shared code stacks the signs, normalises rows, takes triangles and cuts cells, so `embed` returns the matrix as
-    the definition gives it. The first line of the subclass's docstring is its summary in `graphdist measures`.
+    the definition gives it. The subclass's docstring is what `graphdist measures` prints.
     """
 
     treatment: ClassVar[Treatment]
@@ -77,6 +78,11 @@ class Measure:
     worth_storing: ClassVar[bool] = True
     # What to use when this measure does not fit in memory.
     alternative: ClassVar[str] = "ged, sfe or deltacon:groups=32"
+
+    @property
+    def description(self) -> str:
+        """A line that sums the measure up, then its definition."""
+        return inspect.getdoc(type(self)) or ""
 
     @property
     def comparison(self) -> Comparison:

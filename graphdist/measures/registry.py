@@ -5,7 +5,6 @@ from __future__ import annotations
 import dataclasses
 import difflib
 import pkgutil
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -13,6 +12,8 @@ import msgspec
 from graphdist.errors import UsageError
 
 if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
     from graphdist.measures.measure import Measure
 
 # Named rather than imported, so that listing the measures loads no numerical library.
@@ -42,13 +43,13 @@ ENTRY_POINT_GROUP = "graphdist.measures"
 _registered: dict[str, Measure] = {}
 
 
-def register(name: str, measure: Measure) -> None:
+def register_measure(name: str, measure: Measure) -> None:
     """Make a user's measure known by name in this process."""
     if name in BUILT_IN:
         raise UsageError(f"{name!r} is a built-in measure; register yours under another name")
     if not name or ":" in name:
         raise UsageError(f"{name!r} cannot name a measure: a name is not empty and has no colon")
-    _registered[name] = measure
+    _registered[name] = _checked(measure, repr(measure))
 
 
 def measure_names() -> list[str]:
@@ -70,10 +71,14 @@ def parse_measure(spec: str) -> Measure:
     if not given:
         return defaults
     try:
-        checked = msgspec.convert(known | given, type(defaults), strict=False)
+        return msgspec.convert(vars(defaults) | given, type(defaults), strict=False)
     except msgspec.ValidationError as error:
         raise UsageError(f"bad parameter in the measure {spec!r}: {str(error).replace('$.', '')}") from None
-    return checked
+
+
+def resolve_measure(measure: str | Measure) -> Measure:
+    """The measure that a caller in Python means."""
+    return parse_measure(measure) if isinstance(measure, str) else _checked(measure, repr(measure))
 
 
 def parameters(measure: Measure) -> dict[str, Any]:
@@ -86,15 +91,32 @@ def _with_defaults(name: str) -> Measure:
         return pkgutil.resolve_name(f"graphdist.measures.{BUILT_IN[name]}")()
     if name in _registered:
         return _registered[name]
-    if load := _installed().get(name):
-        loaded = load()
-        return loaded() if isinstance(loaded, type) else loaded
+    if entry := _installed().get(name):
+        return _load(entry)
     close = difflib.get_close_matches(name.lower(), measure_names(), n=1)
     advice = f"did you mean {close[0]}?" if close else f"choose from {', '.join(measure_names())}"
     raise UsageError(f"unknown measure {name!r}; {advice}")
 
 
-def _installed() -> dict[str, Callable[[], Any]]:
+def _load(entry: EntryPoint) -> Measure:
+    try:
+        loaded = entry.load()
+    except (ImportError, AttributeError) as error:
+        raise UsageError(f"cannot load the measure {entry.name} from {entry.value}: {error}") from error
+    return _checked(loaded, entry.value)
+
+
+def _checked(candidate: Any, source: str) -> Measure:
+    from graphdist.measures.measure import Measure
+
+    if isinstance(candidate, type) and issubclass(candidate, Measure):
+        return candidate()
+    if not isinstance(candidate, Measure):
+        raise UsageError(f"{source} is not a measure; make one with graphdist.custom_measure(function, comparison)")
+    return candidate
+
+
+def _installed() -> dict[str, EntryPoint]:
     from importlib.metadata import entry_points
 
-    return {entry.name: entry.load for entry in entry_points(group=ENTRY_POINT_GROUP)}
+    return {entry.name: entry for entry in entry_points(group=ENTRY_POINT_GROUP)}

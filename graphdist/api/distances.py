@@ -1,0 +1,60 @@
+"""Distances between graphs in memory."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphdist.api.matrices import labelled, refuse_matrix_past_memory
+from graphdist.api.loading import load, named_in_errors
+from graphdist.api.options import Reading
+from graphdist.engines.embedded import EmbeddedEngine
+from graphdist.graphs.graph import Graph
+from graphdist.measures.measure import Frame, Measure
+from graphdist.measures.registry import resolve_measure
+from graphdist.pipeline.pairwise import distance_matrix, fit_frame
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Below this much work in all, starting threads costs more than it saves.
+_INLINE_BYTES, _BYTES_PER_CALL = 16 << 20, 1 << 16
+
+
+@overload
+def pairwise_distances(
+    graphs: Any, measure: str | Measure = ..., *, as_frame: Literal[False] = ..., **reading: Unpack[Reading]
+) -> NDArray[np.float64]: ...
+@overload
+def pairwise_distances(
+    graphs: Any, measure: str | Measure = ..., *, as_frame: Literal[True], **reading: Unpack[Reading]
+) -> pd.DataFrame: ...
+def pairwise_distances(
+    graphs: Any, measure: str | Measure = "deltacon", *, as_frame: bool = False, **reading: Unpack[Reading]
+) -> Any:
+    """The square matrix of distances between all graphs. Each is embedded once, and nodes are matched by id.
+
+    `graphs` is a list or dict of networkx graphs, adjacency matrices or files, whose order the rows keep; a 3-D array;
+    or an edge table or a path, whose graphs come in the natural order of their ids. `as_frame` labels the rows and
+    columns. `measure` is a SPEC such as "simrank:decay=0.6". The other keywords are the reading flags of
+    `graphdist run`, such as `directed=True` or `weights="rank"`.
+    """
+    chosen, loaded = resolve_measure(measure), load(graphs, reading)
+    refuse_matrix_past_memory(len(loaded.graphs), len(loaded.graphs))
+    engine, frame = _engine_for(chosen, loaded.frame, loaded.graphs), fit_frame(chosen, loaded.frame, loaded.graphs)
+    with named_in_errors(loaded.names):
+        matrix = distance_matrix(engine, chosen, frame, loaded.graphs)
+    return labelled(matrix, loaded.names, "graph") if as_frame else matrix
+
+
+def distance(first: Any, second: Any, measure: str | Measure = "deltacon", **reading: Unpack[Reading]) -> float:
+    """The distance between two graphs, over the nodes of both. For more graphs, `pairwise_distances` is far quicker."""
+    return float(pairwise_distances([first, second], measure, **reading)[0, 1])
+
+
+def _engine_for(measure: Measure, frame: Frame, graphs: Sequence[Graph]) -> EmbeddedEngine | None:
+    working = measure.cost(frame, max(graph.edges for graph in graphs)).working_bytes
+    return None if len(graphs) * (working + _BYTES_PER_CALL) <= _INLINE_BYTES else EmbeddedEngine()

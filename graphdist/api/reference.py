@@ -1,0 +1,67 @@
+"""Graphs that others are compared with again and again, embedded once."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from graphdist.api.loading import Loaded
+from graphdist.api.matrices import refuse_matrix_past_memory
+from graphdist.engines.embedded import EmbeddedEngine
+from graphdist.errors import InputError, TooLargeError
+from graphdist.measures.measure import Measure
+from graphdist.pipeline.cells import CELLS, Cutting
+from graphdist.pipeline.embed import embed
+from graphdist.pipeline.engine import Data
+from graphdist.pipeline.estimate import estimate
+from graphdist.pipeline.join import Join
+from graphdist.pipeline.pairs import pair_matrix
+from graphdist.pipeline.pairwise import fit_frame, packed_rows, roster_of
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    loaded: Loaded
+    cutting: Cutting  # with the measure, and the frame that was fitted to these graphs
+    cells: pa.Table | None  # None if they are quick to make again, or too large to keep
+
+    @classmethod
+    def fitted(cls, measure: Measure, loaded: Loaded) -> Reference:
+        engine, roster = EmbeddedEngine(), roster_of(loaded.graphs)
+        cost = estimate(measure, loaded.frame, roster.edges, engine)
+        if cost.refusal:
+            raise TooLargeError(f"the graphs are too large for this measure: {cost.refusal}")
+        cutting = Cutting.of(measure, fit_frame(measure, loaded.frame, loaded.graphs), float(roster.edges.mean()))
+        if not measure.worth_storing or (1 + roster.signed) * cost.embedding_bytes > engine.driver_memory:
+            return cls(loaded, cutting, None)
+        cells = embed(engine, cutting, packed_rows(engine, roster, loaded.graphs), roster)
+        return cls(loaded, cutting, engine.collect(cells))
+
+    def distances(self, others: Loaded | None = None) -> NDArray[np.float64]:
+        """A row for each of the others, or else of these graphs, and a column for each of these."""
+        engine, measure, frame = EmbeddedEngine(), self.cutting.measure, self.cutting.frame
+        new = others.graphs if others else []
+        refuse_matrix_past_memory(len(new or self.loaded.graphs), len(self.loaded.graphs))
+        if others and others.frame.n > frame.n:
+            if not measure.survives_new_nodes:
+                raise InputError(
+                    f"node {others.frame.nodes[frame.n]} is in none of the fitted graphs, and a new node would change "
+                    "every distance under this measure; list all nodes in nodes="
+                )
+            frame = replace(frame, nodes=others.frame.nodes)
+        graphs = [*(replace(graph, n=frame.n) for graph in self.loaded.graphs), *new]
+        roster, old = roster_of(graphs), len(self.loaded.graphs)
+        cutting = Cutting.of(measure, frame, float(roster.edges.mean())).as_stored(self.cutting.rows_per_cell)
+        parts: list[Data] = []
+        first = 0
+        if self.cells is not None and cutting.rows_per_cell == self.cutting.rows_per_cell:
+            parts, first = [engine.from_batches(self.cells.to_batches(), CELLS)], old
+        if first < len(graphs):
+            rest = roster.take(np.arange(first, len(graphs)))
+            parts.append(embed(engine, cutting, packed_rows(engine, rest, graphs[first:]), rest))
+        scalars = np.array([measure.scalars(graph) for graph in graphs], np.float64).T
+        join = Join.planned(engine, cutting, roster, scalars, old if new else 0, among_new=not new)
+        return np.ascontiguousarray(pair_matrix(engine, join, engine.union(parts)).T)

@@ -1,0 +1,58 @@
+"""Spark as a library: a caller's DataFrame, in the caller's session, which may be a Spark Connect one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import pyarrow as pa
+from pyspark import sql
+from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import to_arrow_type
+
+from graphdist.engines.spark import Distributed, SparkEngine
+from graphdist.engines.spark_errors import ErrorChannel
+from graphdist.errors import UsageError
+
+DataFrame: TypeAlias = sql.DataFrame
+_MOST_CORES = 1 << 16
+
+
+class FrameEngine(SparkEngine):
+    """It has no store, as it reads and writes no file."""
+
+    def __init__(self, edges: DataFrame, task_memory: int) -> None:
+        # Before Spark 4, a Connect DataFrame is no instance of DataFrame.
+        if not hasattr(edges, "mapInArrow"):
+            raise UsageError(
+                f"edges is a {type(edges).__name__}, not a Spark DataFrame; use graphdist.pairwise_distances for it"
+            )
+        if edges.isStreaming:
+            raise UsageError("edges is a stream, and all pairs need all graphs; pass a batch DataFrame")
+        spark = edges.sparkSession
+        # A range has a partition for each core, and asking that way needs no SparkContext.
+        cores = (
+            spark.range(_MOST_CORES).select(F.spark_partition_id().alias("core")).agg(F.max("core") + 1).collect()[0][0]
+        )
+        super().__init__(spark, cores, task_memory)
+        if isinstance(spark, sql.SparkSession):  # a Connect session is not
+            self._errors = ErrorChannel(spark.sparkContext)
+        self._edges = edges
+
+    def edge_rows(self, choose: Callable[[pa.Schema], Sequence[str]]) -> Distributed:
+        """Only the chosen columns travel to Python."""
+        fields = [pa.field(field.name, _arrow_type(field.dataType)) for field in self._edges.schema]
+        chosen = set(choose(pa.schema(fields)))
+        places = [place for place, field in enumerate(fields) if field.name in chosen]
+        # By position, as Spark would parse the dots and backticks in a name.
+        numbered = self._edges.toDF(*(f"c{place}" for place in range(len(fields))))
+        frame = numbered.select(*(F.col(f"c{place}").alias(fields[place].name) for place in places))
+        return Distributed(frame, pa.schema([fields[place] for place in places]))
+
+
+def _arrow_type(kind: Any) -> pa.DataType:
+    """A column that Arrow cannot hold does no harm unless it is chosen, and then it is refused for its type."""
+    try:
+        return to_arrow_type(kind)
+    except TypeError:
+        return pa.struct([])

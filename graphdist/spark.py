@@ -1,0 +1,49 @@
+"""Distances from a Spark DataFrame of edges, in the caller's own session."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Unpack
+
+from graphdist.api.conversion import NodeIds
+from graphdist.api.options import Reading, checked
+from graphdist.engines.spark_frame import DataFrame, FrameEngine
+from graphdist.errors import UsageError
+from graphdist.measures.measure import Measure
+from graphdist.measures.registry import resolve_measure
+from graphdist.pipeline.ingest import ingest_table
+from graphdist.pipeline.pairwise import distance_rows
+from graphdist.readers.parquet import needed_columns
+from graphdist.sizes import parse_size
+
+
+def pairwise_distances(
+    edges: DataFrame,
+    measure: str | Measure | Sequence[str] = "deltacon",
+    *,
+    memory: str = "512m",
+    **reading: Unpack[Reading],
+) -> DataFrame:
+    """Each unordered pair of graphs once for each measure, as `measure`, `graph_a`, `graph_b` and `distance`.
+
+    `edges` has the columns `graph`, `source`, `target` and optionally `weight`; the other keywords are the reading
+    flags of `graphdist run`. `memory` is what one Python task may plan with. The session may be a Spark Connect one,
+    and none of its settings is changed.
+
+    The work is done before this returns, so that bad input raises here. The result is persisted on the executors'
+    disks until its `unpersist()`; nothing else is left behind.
+    """
+    listed = measure if isinstance(measure, list | tuple) else [measure]
+    measures = {spec if isinstance(spec, str) else "custom": resolve_measure(spec) for spec in listed}
+    if not measures or sum(not isinstance(spec, str) for spec in listed) > 1:
+        raise UsageError("give one measure, or a list of names; register_measure gives your own a name")
+    options, nodes = checked(reading)
+    engine = FrameEngine(edges, parse_size(memory))
+    rows = engine.edge_rows(lambda schema: needed_columns(schema, options))
+    collection = ingest_table(engine, rows, rows.schema, options, None if nodes is None else NodeIds().of(nodes))
+    try:
+        parts = [distance_rows(engine, spec, chosen, collection) for spec, chosen in measures.items()]
+        return engine.keep(engine.union(parts)).frame
+    finally:
+        for kept in filter(None, [collection.packed, collection.ledger]):
+            engine.release(kept)

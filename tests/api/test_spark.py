@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import graphdist
+from tests import naive
+
+IDS = ["g8", "g9", "g10", "g11", "g12"]
+
+
+def upper_triangle(rows, spec):
+    pairs = {(row.graph_a, row.graph_b): row.distance for row in rows if row.measure == spec}
+    return [pairs[IDS[i], IDS[j]] for i, j in zip(*np.triu_indices(5, 1), strict=True)]
+
+
+def cached(spark):
+    return spark.sparkContext._jsc.getPersistentRDDs().size()
+
+
+def test_a_dataframe_in_and_out_with_the_session_untouched(spark, matrices, edge_table):
+    edges = spark.createDataFrame(edge_table.rename(columns={"graph": "scan.id"}).assign(note="x"))
+    settings, cached_before = spark.sql("SET").collect(), cached(spark)
+    own = graphdist.custom_measure(lambda a: a, "l1")
+    result = graphdist.spark.pairwise_distances(
+        edges, ["deltacon", "hamming", own], columns="graph=scan.id", nodes=[f"n{node}" for node in range(12)]
+    )
+    assert result.columns == ["measure", "graph_a", "graph_b", "distance"]
+    rows, padded = result.collect(), [np.pad(a, (0, 2)) for a in matrices]
+    assert len(rows) == 30
+    for spec, name in {"deltacon": "deltacon", "hamming": "hamming", "custom": "ged"}.items():
+        assert_allclose(upper_triangle(rows, spec), naive.distances(name, padded, False)[np.triu_indices(5, 1)], 1e-5)
+    result.unpersist()
+    assert spark.sql("SET").collect() == settings and cached(spark) == cached_before
+
+
+def test_bad_input_raises_the_packages_own_errors(spark, edge_table):
+    cached_before = cached(spark)
+    edges = spark.createDataFrame(
+        [("a", 1, 2, 1.0), ("b", 1, 2, None)], "graph string, source int, target int, w double"
+    )
+    with pytest.raises(graphdist.InputError, match="NaN or infinite"):
+        graphdist.spark.pairwise_distances(edges, columns="weight=w")
+    with pytest.raises(graphdist.InputError, match="no graph column"):
+        graphdist.spark.pairwise_distances(edges.select("source", "target"))
+    with pytest.raises(graphdist.UsageError, match="not a Spark DataFrame"):
+        graphdist.spark.pairwise_distances(edge_table)
+    assert cached(spark) == cached_before
