@@ -23,10 +23,10 @@ Floats: TypeAlias = NDArray[np.float64]
 _SIDES = (6, 12, 24)
 _ANGLE_LAGS = 8
 # The chance of any false change point if the model held exactly, and the allowance for its being approximate.
-_LEVEL = 0.05
-_MARGIN = 1.6
+_LEVEL, _MARGIN = 0.05, 1.6
 # Smaller relative differences may be rounding.
 _SMALLEST_NOISE = 1e-3
+# So volume must shift by several per cent, however steady it is.
 _SMALLEST_VOLUME_NOISE = 0.01
 _MEDIAN_TO_DEVIATION = 1.4826
 
@@ -78,7 +78,7 @@ def _distance_evidence(
     """A normal deviate for the cut before each graph; NaN where a side does not fit."""
     between, within = (_over_cycle(squares, period) for squares in _mean_squares(band, earlier, side))
     # Among copies, a change counts for as much as changes are rare.
-    ratio = _divide(between, np.where(within == 0, np.nansum(within) / max(known(within), 1), within))
+    ratio = _divide(between, np.where(within == 0, np.nansum(within) / np.maximum(known(within), 1), within))
     usual = np.fmax(median(ratio), 1)
     # As far as graphs persist, a long step stays in all that follow, and passes for a change.
     noise = np.sqrt(2 * angles**2 + (1 - 1 / usual) ** 2 * lengths**2 / side)

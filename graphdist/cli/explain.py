@@ -50,8 +50,8 @@ def _paragraphs(found: Explanation, top: int) -> Iterator[str]:
     if not found.nodes:
         yield "No node differs under this measure." if found.per_node else "This measure is no sum over nodes."
     elif grouped:
-        rows = [[node.name or node.node, node.effect, node.p] for node in found.nodes[:top]]
-        yield format_table(["node", "effect", "p"], rows)
+        effects = [[node.name or node.node, node.effect, node.p] for node in found.nodes[:top]]
+        yield format_table(["node", "effect", "p"], effects)
         yield "effect: the share of the variance that lies between A and B. p is corrected for all nodes."
         if "cluster" in (found.a.kind, found.b.kind):
             yield "Clusters were chosen to differ, so p only ranks the nodes here."
@@ -61,11 +61,12 @@ def _paragraphs(found: Explanation, top: int) -> Iterator[str]:
         yield "No edge differs."
         return
     header = ["source", "target", "weight in A", "weight in B", "effect"][: 4 + grouped]
-    edges = (
-        [edge.source_name or edge.source, edge.target_name or edge.target, edge.weight_a, edge.weight_b, edge.effect]
+    rows = [
+        [edge.source_name or edge.source, edge.target_name or edge.target, edge.weight_a, edge.weight_b]
+        + [round(edge.effect or 0.0, 3)] * grouped
         for edge in found.edges
-    )
-    yield format_table(header, [edge[: len(header)] for edge in edges], ".5g")
+    ]
+    yield format_table(header, rows, ".6g")
 
 
 def _described(side: Side) -> str:

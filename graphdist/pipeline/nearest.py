@@ -81,6 +81,8 @@ def _to_file(engine: Engine, run: Run, spec: str, path: str, top: int, typed: Ma
     settings = {key: value for key, value in over_stored(run.manifest, typed).items() if key not in _SELECTING}
     known = Earlier(run.nodes["node"].to_pylist(), run.manifest.directed, None, None)
     found = ingest(engine, [engine.store.absolute(path)], select(ReadOptions, settings | dict(typed)), known)
+    for line in found.reading:
+        engine.progress.say(line)
     if found.graphs.num_rows > MOST_QUERIES:
         raise TooLargeError(
             f"{path} holds {found.graphs.num_rows:,} graphs, and nearest takes at most {MOST_QUERIES:,}; "

@@ -134,10 +134,9 @@ def test_files_are_read_as_the_run_read_its_own(cli, edges, tmp_path):
     assert "cannot change" in cli("nearest", tmp_path / "out", edges, "--weights", "log", code=2).err
 
 
-def test_nearest_and_explain_on_spark(cli, run, edges, viewfs):
-    for command, *names in (["nearest", edges], ["explain", "calm", "busy"]):
-        remote = [viewfs(name) if name == edges else name for name in names]
-        assert answer(cli, command, viewfs(run), *remote, "--master", "local[2]") == answer(cli, command, run, *names)
+def test_a_folder_that_only_spark_can_reach(cli, run, viewfs):
+    for command, *names in (["nearest", "g3"], ["explain", "g3", "g4"]):
+        assert answer(cli, command, viewfs(run), *names, "--master", "local[2]") == answer(cli, command, run, *names)
 
 
 def test_a_clique_in_a_growing_log_is_flagged_and_explained(cli, tmp_path):
