@@ -31,7 +31,7 @@ def write_folder(folder, graphs):
     return folder
 
 
-def write_table(path, graphs, labels=None):
+def write_edge_csv(path, graphs, labels=None):
     """One edge table, which unlike file names takes any id."""
     header = ["graph", "source", "target", *["label"] * bool(labels)]
     rows = ([name, *edge, *([labels[name]] if labels else [])] for name, edges in graphs.items() for edge in edges)

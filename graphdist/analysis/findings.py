@@ -10,6 +10,8 @@ Summary: TypeAlias = dict[str, Any]
 _SIGNIFICANT = 0.05
 _NAMED = 3
 _LOW_AGREEMENT = 0.5
+# Many small groups account for much of the variation whatever they are.
+_CHANCE_WORTH_SAYING = 0.1
 
 
 def size_of(summary: Summary) -> str:
@@ -47,8 +49,11 @@ def _difference(subject: str, groups: int, spec: str, fit: Summary, strata: str 
     """The best of several measures has had that many tries at a small p, so it is held to Bonferroni's level."""
     test = fit["permanova"]
     share = f"the {subject} account for {test['r2']:.0%} of the variation under {spec}"
+    if (chance := test["r2_by_chance"]) >= _CHANCE_WORTH_SAYING:
+        share += f", against {chance:.0%} by chance"
     if test["p"] is None:
-        return f"Across {groups:,} groups, {share}."
+        why = f"; there is no p, as no value of {strata} holds two groups" if test["permutations"] else ""
+        return f"Across {groups:,} groups, {share}{why}."
     verdict = "differ" if test["p"] * tries <= _SIGNIFICANT else "do not differ clearly"
     within = f", permuted within {strata}" if strata else ""
     if test["p"] <= _SIGNIFICANT < test["p"] * tries:
@@ -74,6 +79,8 @@ def _clusters(summary: Summary) -> Iterator[str]:
             how = "exactly the labels" if agreement == 1 else f"which match the labels with an ARI of {agreement:.2f}"
             sentence += f", {how}"
         yield sentence + "."
+        if found["at_max_clusters"]:
+            yield "That is the most clusters that were tried; --max-clusters allows more."
     if flat:
         yield f"There is no clear cluster structure under {_listed(flat)}: one cloud of graphs would split as well."
     if alike:
@@ -125,12 +132,13 @@ def _changes(summary: Summary) -> Iterator[str]:
 
 
 def _cautions(summary: Summary) -> Iterator[str]:
-    for spec, found in summary["measures"].items():
-        if found["tracks_size"]:
-            yield (
-                f"{spec} mostly tracks the size of the graphs (rank correlation {found['size_correlation']:.2f}); "
-                "--weights normalize or a measure such as simrank looks past size."
-            )
+    sized = {spec: found["size_correlation"] for spec, found in summary["measures"].items() if found["tracks_size"]}
+    if sized:
+        yield (
+            f"{_listed(list(sized))} mostly {'tracks' if len(sized) == 1 else 'track'} the size of the graphs (rank "
+            f"correlation {_listed([f'{value:.2f}' for value in sized.values()])}); --weights normalize or a measure "
+            "such as simrank looks past size."
+        )
     known = [pair for pair in summary["agreement"] if pair["rank_correlation"] is not None]
     if known and summary["analyzed_graphs"] >= 10:
         worst = min(known, key=lambda pair: pair["rank_correlation"])
@@ -158,7 +166,7 @@ def _scope(summary: Summary) -> Iterator[str]:
         )
     if (label := summary["labels"].get("label")) and first["tested_graphs"] < label["graphs"]:
         yield f"PERMANOVA, discriminability and accuracy are of a sample of {first['tested_graphs']:,} graphs."
-    if label and label["graphs"] < analyzed:
+    if label and label["groups"] > 1 and label["graphs"] < analyzed:
         yield f"The label statistics are of the {label['graphs']:,} graphs that have a label."
     for spec, reason in summary["left_out"].items():
         yield f"{spec} was left out: {reason.rstrip('.')}."

@@ -16,17 +16,18 @@ _ROUNDING = 1e-11
 
 
 class Permanova(NamedTuple):
-    """`f` is None where nothing varies within groups, and all three where nothing varies at all."""
+    """`f` is None where nothing varies within groups, and all where nothing varies at all."""
 
     f: float | None
     r2: float | None
     p: float | None
+    r2_by_chance: float | None = None
 
 
 def permanova(matrix: Floats, codes: Codes, permutations: int, strata: Codes | None = None) -> Permanova:
     """The pseudo-F, the share of variance between groups, and the p of shuffling labels (within strata).
 
-    Every graph needs a group, and the grouping must be informative.
+    Every graph needs a group, and the grouping must be informative. If no stratum holds two groups, there is no p.
     """
     count, squares = len(codes), matrix**2
     total = squares.sum() / (2 * count)
@@ -34,6 +35,8 @@ def permanova(matrix: Floats, codes: Codes, permutations: int, strata: Codes | N
         return Permanova(None, None, None)
     groups = [np.flatnonzero(codes == code) for code in np.unique(codes)]
     within = float(_within_groups(squares, groups, np.arange(count)[None])[0])
+    if strata is not None and len(np.unique([strata, codes], axis=1).T) == len(np.unique(strata)):
+        permutations = 0
     random = np.random.default_rng(0)
     as_extreme, step = 0, max(_CELLS_AT_A_TIME // count, 1)
     for done in range(0, permutations, step):
@@ -41,7 +44,8 @@ def permanova(matrix: Floats, codes: Codes, permutations: int, strata: Codes | N
         as_extreme += int(np.count_nonzero(_within_groups(squares, groups, shuffles) <= within + _ROUNDING * total))
     between = float(total - within)
     f = between / (len(groups) - 1) / (within / (count - len(groups))) if within > 0 else None
-    return Permanova(f, between / float(total), (as_extreme + 1) / (permutations + 1) if permutations else None)
+    p = (as_extreme + 1) / (permutations + 1) if permutations else None
+    return Permanova(f, between / float(total), p, (len(groups) - 1) / (count - 1))
 
 
 def _shuffles(random: np.random.Generator, count: int, strata: Codes) -> Codes:

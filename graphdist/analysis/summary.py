@@ -60,7 +60,7 @@ def _merit(found: Summary) -> tuple[float, ...]:
 
 
 def _measure(collection: Collection, study: Study) -> Summary:
-    cohesion = study.cohesion
+    cohesion, options = study.cohesion, collection.options
     found = {
         "clusters": len(cohesion.sizes),
         "silhouette": cohesion.silhouette(),
@@ -68,17 +68,16 @@ def _measure(collection: Collection, study: Study) -> Summary:
         "representatives": [collection.ids[row] for row in collection.analyzed[cohesion.medoids()]],
         "clustered_graphs": study.clustered,
         "silhouette_by_k": {str(k): value for k, value in study.clustering.curve.items()},
+        "at_max_clusters": options.clusters == "auto" and 2 < len(cohesion.sizes) == options.max_clusters,
         "has_clusters": study.has_clusters,
         "cluster_gap": study.cluster_gap,
         "all_equal": len(cohesion.sizes) == 1 and not cohesion.own.any(),
         "size_correlation": study.size_correlation,
         "tracks_size": (study.size_correlation or 0) >= _TRACKS_SIZE,
     }
-    fits = {name: _label_fit(fit, collection.options.permutations) for name, fit in study.labels.items()}
+    fits = {name: _label_fit(fit, options.permutations) for name, fit in study.labels.items()}
     found |= fits.get(LABEL, {})
-    return found | (
-        {"tests": {name: fits[name] for name in collection.options.test}} if collection.options.test else {}
-    )
+    return found | ({"tests": {name: fits[name] for name in options.test}} if options.test else {})
 
 
 def _label_fit(fit: LabelFit, permutations: int) -> Summary:

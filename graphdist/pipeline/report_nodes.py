@@ -17,9 +17,13 @@ from graphdist.runs.run import Run
 
 # Matrix entries that may be embedded for one measure, counting an edge as several.
 _ENTRIES = 12_000_000
+# The worst anomaly is explained even past that, up to this many.
+_ENTRIES_FOR_THE_WORST = 30_000_000
 _ENTRIES_PER_EDGE = 4
 _ENTRIES_PER_GRAPH = 50_000
 _FEWEST_IN_GROUP, _MOST_IN_GROUP = 4, 30
+# Among more, no two clusters are worth singling out.
+_MOST_CLUSTERS = 8
 _NODES_BEHIND, _NODES_BETWEEN = 5, 12
 
 
@@ -32,11 +36,13 @@ class ReportNodes:
         edges = float(collection.column("edges").mean())
         each = measure.cost(frame, edges).entries + _ENTRIES_PER_EDGE * edges + _ENTRIES_PER_GRAPH
         self._graphs_left = int(_ENTRIES // each) if measure.per_node else 0
+        worst_fits = measure.per_node and each * (REFERENCES + 1) <= _ENTRIES_FOR_THE_WORST
+        self._flags = max(self._graphs_left // (REFERENCES + 1), int(worst_fits))
 
     def behind(self, rows: Sequence[int], references: NDArray[Any]) -> dict[str, list[tuple[str, float]]]:
         """The top nodes of the first flagged graphs, each set against its row of references, where -1 is none."""
         found = {}
-        for row, against in zip(rows[: self._graphs_left // (REFERENCES + 1)], references, strict=False):
+        for row, against in zip(rows[: self._flags], references, strict=False):
             nodes = nodes_behind(self._run, self._spec, row, against[against >= 0].tolist(), _NODES_BEHIND)
             found[self._collection.ids[row]] = [(_name(node), node.share) for node in nodes]
             self._graphs_left -= REFERENCES + 1
@@ -47,11 +53,12 @@ class ReportNodes:
         if LABEL in study.labels and (contrast := self._contrast(*self._collection.groups(LABEL), clusters=False)):
             return contrast
         names = [f"cluster {k}" for k in range(len(study.cohesion.sizes))]
-        return self._contrast(study.clustering.codes, names, clusters=True) if study.has_clusters else None
+        telling = study.has_clusters and len(names) <= _MOST_CLUSTERS
+        return self._contrast(study.clustering.codes, names, clusters=True) if telling else None
 
     def _contrast(self, codes: Codes, names: Sequence[str], clusters: bool) -> Contrast | None:
         largest = np.sort(np.argsort(-group_sizes(codes), kind="stable")[:2]).tolist()
-        order, most = self._collection.subjects.order, min(self._graphs_left // 2, _MOST_IN_GROUP)
+        order, most = self._collection.subjects.order, min(max(self._graphs_left, 0) // 2, _MOST_IN_GROUP)
         sides = [self._collection.analyzed[order[codes[order] == group][:most]] for group in largest]
         if len(sides) < 2 or min(map(len, sides)) < _FEWEST_IN_GROUP:
             return None

@@ -7,6 +7,7 @@ const COLORS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"
 const SYMBOLS = ["circle", "square", "diamond", "triangle-up", "cross", "triangle-down", "x"];
 const GREY = "#98a2b0";
 const ALARM = "#d55e00";
+const LEGEND = { orientation: "h", x: 0, y: 1.02, yanchor: "bottom" };
 const MOST_IN_LEGEND = 12;
 
 const colorOf = (group) => (group < 0 ? GREY : COLORS[group % COLORS.length]);
@@ -72,6 +73,7 @@ function mapChart({ map }, by) {
   const grouped = placesByGroup(groups);
   const traces = [];
   let caption = "Near points are similar graphs (classical multidimensional scaling).";
+  if (map.shares[0] + map.shares[1] < 0.2) caption += " Two axes hold little of the variance here: see the heat map.";
   if (by === "time") {
     const ends = [map.rows[0], map.rows.at(-1)];
     const colorbar = { thickness: 10, outlinewidth: 0, tickvals: ends, ticktext: ["first", "last"] };
@@ -94,7 +96,13 @@ function mapChart({ map }, by) {
     traces.push(points(map.flagged, ring, { name: "flagged", showlegend: true, hoverinfo: "skip" }));
   }
   const axis = (k) => ({ title: { text: `MDS ${k + 1} (${Math.round(100 * map.shares[k])}% of the variance)` } });
-  const layout = { height: 470, showlegend: traces.some((trace) => trace.showlegend), xaxis: axis(0), yaxis: { ...axis(1), scaleanchor: "x" } };
+  const layout = {
+    height: 470,
+    showlegend: traces.some((trace) => trace.showlegend),
+    legend: { ...LEGEND, itemsizing: "constant" },
+    xaxis: axis(0),
+    yaxis: { ...axis(1), scaleanchor: "x" },
+  };
   return { traces, layout, caption: caption + sampleNote(map.rows.length) };
 }
 
@@ -133,7 +141,8 @@ function heatChart({ heat }, by) {
     return { type: "rect", x0: from, x1: to, y0: from, y1: to, line: { color: "#1c2430", width: 1 } };
   });
   const axis = { showgrid: false, showline: false, ticks: "", constrain: "domain", ...ticks };
-  const layout = { height: 470, shapes, xaxis: axis, yaxis: { ...axis, autorange: "reversed", scaleanchor: "x" } };
+  const xaxis = { ...axis, showticklabels: !groups || named.length <= 6 };
+  const layout = { height: 470, shapes, xaxis, yaxis: { ...axis, autorange: "reversed", scaleanchor: "x" } };
   const caption = "Each cell is a pair of graphs; light is near and dark is far.";
   return { traces: [cells], layout, caption: caption + sampleNote(order.length) };
 }
@@ -157,7 +166,7 @@ function treeChart({ tree }) {
     hoverinfo: "text",
   });
   const whole = tree.sizes.every((size) => size === 1);
-  const ticktext = whole ? tickNames(tree.rows) : tree.sizes.map(count);
+  const ticktext = whole ? tickNames(tree.rows) : tree.sizes.map((size) => (size > 1 ? count(size) : ""));
   const xaxis = { tickvals: places(tree.rows), ticktext, tickangle: -90, tickfont: { size: 9 }, ticks: "" };
   const layout = {
     height: 380,
@@ -165,7 +174,7 @@ function treeChart({ tree }) {
     xaxis: { ...xaxis, showgrid: false, showline: false, range: [-1, tree.rows.length] },
     yaxis: { title: { text: `${data.clustering === "ward" ? "Ward" : "average"} linkage` } },
   };
-  const leaves = whole ? "" : " A leaf stands for as many graphs as its number says.";
+  const leaves = whole ? "" : " A leaf with a number stands for that many graphs.";
   return { traces, layout, caption: `Graphs that join low are alike; colours are clusters.${leaves}` };
 }
 
@@ -238,7 +247,7 @@ function timelineChart({ timeline }) {
   };
   const caption =
     "A graph is scored from the graphs before it only, so the first few have no score. Change points are found in " +
-    `hindsight. Volume is the total absolute weight.${timed ? " Times are UTC." : ""}`;
+    `hindsight. Volume is the total absolute weight.${timed ? ` Time zone: ${data.timezone}.` : ""}`;
   return { traces, layout, caption: caption + sampleNote(rows.length, data.compared) };
 }
 
@@ -252,6 +261,7 @@ function contrastChart({ contrast, spec }) {
       type: "bar",
       orientation: "h",
       name,
+      width: 0.75,
       marker: { color },
       x: chosen.map((place) => nodes[place].effect),
       y: chosen,
@@ -264,7 +274,7 @@ function contrastChart({ contrast, spec }) {
     height: 90 + 20 * nodes.length,
     showlegend: true,
     barmode: "overlay",
-    xaxis: { title: { text: "share of the node's variance that lies between the groups (R²)" } },
+    xaxis: { title: { text: "share of variance between the groups (R²)" } },
     yaxis: { autorange: "reversed", showgrid: false, ticks: "", tickvals: places(nodes), ticktext, title: { text: "node" } },
   };
   const caution = contrast.clusters ? " These clusters come from the same distances, so the p are too small." : "";
@@ -315,7 +325,7 @@ function agreementChart() {
   const names = specs.map(plain);
   const cells = { type: "heatmap", x: names, y: names, z, zmin: 0, zmax: 1, xgap: 2, ygap: 2, showscale: false };
   const look = { colorscale: [[0, "#f0f4f8"], [1, COLORS[0]]], hoverongaps: false };
-  const text = z.map((row, a) => row.map((_, b) => (a > b ? "distances" : "clusters")));
+  const text = z.map((row, a) => row.map((_, b) => (a > b ? "distances" : a < b ? "clusters" : "")));
   const texttemplate = specs.length > 5 ? "%{z:.2f}" : "%{text}<br><b>%{z:.2f}</b>";
   const texts = { text, texttemplate, hovertemplate: "%{y} and %{x}, %{text}: %{z:.3f}<extra></extra>" };
   const axis = { type: "category", showgrid: false, showline: false, ticks: "" };

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from graphdist import __version__
 from graphdist.analysis import anomaly_scores
@@ -61,20 +63,24 @@ def page_content(
     labels = collection.labels[LABEL].to_pylist() if LABEL in summary["labels"] else [None] * len(collection.ids)
     codes, names = encode(labels[row] for row in shown)
     ids = [_cut(collection.ids[row]) for row in shown]
-    settings = ((key, value) for key, value in origin.settings.items() if value not in (None, [], ""))
+    timezone = origin.settings["timezone"]
+    times = _times(collection, shown, timezone)
+    unset = (None, [], "")
+    settings = ((key, value) for key, value in origin.settings.items() if value is not False and value not in unset)
     return {
         "version": __version__,
         "title": _cut(origin.title),
         "facts": size_of(summary),
         "findings": _lines(summary["findings"]),
         "reading": _lines(origin.reading),
-        "settings": [(key.replace("_", "-"), _setting(value)) for key, value in settings],
+        "settings": [("--" + key.replace("_", "-"), _setting(value)) for key, value in settings],
         "sequence": collection.sequence,
+        "timezone": timezone,
         "threshold": anomaly_scores.THRESHOLD,
         "clustering": summary["clustering"],
         "analyzed": len(collection.analyzed),
         "compared": len(collection.compared),
-        "graphs": dict(zip(shown, zip(ids, codes.tolist(), _times(collection, shown), strict=True), strict=True)),
+        "graphs": dict(zip(shown, zip(ids, codes.tolist(), times, strict=True), strict=True)),
         "labels": [_cut(name) for name in names],
         "best": summary["best_measure"],
         "agreement": summary["agreement"],
@@ -122,10 +128,11 @@ def _clusters(found: Summary, study: Study, labels: Sequence[str | None]) -> lis
     return [row(cluster) for cluster in sorted(np.argsort(-sizes, kind="stable")[:_LISTED_CLUSTERS].tolist())]
 
 
-def _times(collection: Collection, rows: Sequence[int]) -> list[str | None]:
+def _times(collection: Collection, rows: Sequence[int], timezone: str) -> list[str | None]:
+    """By the wall clock, as the windows' ids are."""
     if not collection.sequence or collection.graphs["time"].null_count:
         return [None] * len(rows)
-    starts = collection.graphs["time"].to_numpy()[rows]
+    starts = pc.local_timestamp(collection.graphs["time"].cast(pa.timestamp("us", timezone))).to_numpy()[rows]
     return [text.replace("T", " ") for text in np.datetime_as_string(starts, "ms").tolist()]
 
 
@@ -134,6 +141,8 @@ def _named(rows: Sequence[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
 
 
 def _setting(value: Any) -> str:
+    if value is True:
+        return ""
     return _cut(", ".join(map(str, value)) if isinstance(value, list) else str(value), _LONGEST_LINE)
 
 

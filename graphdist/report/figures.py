@@ -22,7 +22,6 @@ Figure: TypeAlias = dict[str, Any]
 
 _LANDMARKS = 500
 _LEAVES = 64
-_BARS = 600
 
 
 @dataclass(frozen=True)
@@ -32,6 +31,7 @@ class Limits:
     on_map: int
     on_heat_map: int
     on_timeline: int
+    bars: int
     flagged: int
 
     @classmethod
@@ -40,6 +40,7 @@ class Limits:
             on_map=min(5000, 30_000 // measures),
             on_heat_map=min(400, math.isqrt(800_000 // measures)),
             on_timeline=min(3000, 18_000 // measures),
+            bars=min(600, 4000 // measures),
             flagged=min(200, 2000 // measures),
         )
 
@@ -55,7 +56,7 @@ def draw_figures(
         "map": _map(collection, space, study, verdicts, limits),
         "heat": _heat_map(collection, space, study, limits),
         "tree": _dendrogram(collection, space, study),
-        "silhouette": _silhouettes(collection, study),
+        "silhouette": _silhouettes(collection, study, limits),
     }
 
 
@@ -125,11 +126,11 @@ def _dendrogram(collection: Collection, space: Space, study: Study) -> Figure | 
     return {"rows": rows, "sizes": sizes[across].tolist(), "cluster": owners, "links": links}
 
 
-def _silhouettes(collection: Collection, study: Study) -> Figure | None:
+def _silhouettes(collection: Collection, study: Study, limits: Limits) -> Figure | None:
     if study.cohesion.silhouette() is None:
         return None
     values, clusters = study.cohesion.silhouettes(), study.clustering.codes
-    shown = np.lexsort((-values, clusters))[_spaced(len(values), _BARS)]
+    shown = np.lexsort((-values, clusters))[_spaced(len(values), limits.bars)]
     rows = collection.analyzed[shown].tolist()
     return {"rows": rows, "value": rounded(values[shown]), "cluster": clusters[shown].tolist()}
 

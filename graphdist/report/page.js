@@ -4,7 +4,7 @@ const AXIS = { automargin: true, gridcolor: "#edf0f4", linecolor: GREY, showline
 const LAYOUT = {
   font: { family: "Helvetica Neue, Arial, sans-serif", size: 12, color: "#1c2430" },
   margin: { l: 56, r: 12, t: 16, b: 44 },
-  legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom", itemsizing: "constant" },
+  legend: LEGEND,
   hovermode: "closest",
   hoverlabel: { bgcolor: "white", align: "left", namelength: -1 },
   template: { layout: { xaxis: AXIS, yaxis: AXIS } },
@@ -160,6 +160,7 @@ function showFlags() {
     ? none
     : `Each graph is set against ${against}. ` +
       (listed < summary.anomalies ? `These are the top ${count(listed)} of ${count(summary.anomalies)}; anomalies/ has all. ` : "") +
+      (flags.some((flag) => !flag.nodes.length) ? "Nodes are named only where that is quick. " : "") +
       `For all nodes and edges: graphdist explain DIR GRAPH OTHER --measure ${spec}`;
 }
 
@@ -170,7 +171,7 @@ function showRun() {
   byId("facts").textContent = data.facts;
   byId("findings").append(...items(data.findings));
   byId("reading").append(...items(data.reading));
-  fillTable(byId("settings"), [["Setting", ([key]) => key], ["Value", ([, value]) => value]], data.settings);
+  byId("settings").append(chips(data.settings));
   byId("footer").textContent = `Made by graphdist ${data.version}. Drag on a figure to zoom, and double-click to go back.`;
 }
 

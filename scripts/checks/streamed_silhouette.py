@@ -1,7 +1,7 @@
 """Hold a run's silhouettes to sums taken straight from its Parquet, for runs too large for scikit-learn's matrix.
 
-graphdist generate ds2 --graphs 4000 --nodes 50 --out many.parquet
-graphdist run many.parquet --measure deltacon --memory 200m --out many
+graphdist generate ds2 --graphs 5000 --nodes 50 --out many.parquet
+graphdist run many.parquet --measure deltacon --memory 400m --out many
 python scripts/checks/streamed_silhouette.py many
 """
 

@@ -61,8 +61,8 @@ def test_strata_remove_a_confounder():
 
 def test_permanova_without_variation():
     codes = np.arange(12) % 2
-    assert permanova(np.zeros((12, 12)), codes, 99) == (None, None, None)
-    assert permanova(distances_of(codes[:, None]), codes, 0) == (None, 1, None)
+    assert permanova(np.zeros((12, 12)), codes, 99) == (None, None, None, None)
+    assert permanova(distances_of(codes[:, None]), codes, 0) == (None, 1, None, 1 / 11)
 
 
 @pytest.mark.parametrize("seed", range(4))

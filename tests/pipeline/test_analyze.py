@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score, silhouette_samples, silhouette_
 
 from graphdist.analysis import space
 from graphdist.pipeline import catalogue
-from tests.edge_folders import grouped_graphs, label_options, summary_of, write_folder, write_rows, write_table
+from tests.edge_folders import grouped_graphs, label_options, summary_of, write_folder, write_rows, write_edge_csv
 
 PATH = [("a", "b"), ("b", "c"), ("c", "d")]
 CLIQUE = np.argwhere(np.triu(np.ones((18, 18)), 1))
@@ -134,7 +134,8 @@ def test_analyze_again_with_strata_and_no_report(run, cli, tmp_path, out):
     options = "--labels", write_rows(tmp_path / "both.csv", rows), "--label-column", "kind"
     cli("analyze", out, *options, "--strata", "site", "--clusters", 5, "--no-report")
     found = summary_of(out)["measures"]["ged"]
-    assert (found["clusters"], found["permanova"]["p"]) == (5, 1)
+    assert (found["clusters"], found["permanova"]["p"]) == (5, None)
+    assert "no value of site holds two groups" in summary_of(out)["findings"][0]
     assert parts == {part: part.stat().st_mtime_ns for part in out.glob("distances/*/*")}
     assert not (out / "report.html").exists()
 
@@ -149,7 +150,7 @@ def test_an_outage_is_one_episode_and_stays_out_of_the_clusters(run, out):
 def test_a_matrix_past_the_budget_is_streamed_with_exact_silhouettes(cli, tmp_path, out, monkeypatch):
     monkeypatch.setattr(space, "_BUDGET_PER_CELL", 1 << 40)
     graphs, labels = grouped_graphs(300, 3)
-    cli("run", write_table(tmp_path / "in.csv", graphs | {"odd": CLIQUE}), "--out", out, "--measure", "ged")
+    cli("run", write_edge_csv(tmp_path / "in.csv", graphs | {"odd": CLIQUE}), "--out", out, "--measure", "ged")
     found, clusters = summary_of(out)["measures"]["ged"], pd.read_parquet(out / "clusters").set_index("graph")
     expected = silhouette_samples(stored_matrix(out, clusters.index), clusters.cluster, metric="precomputed")
     np.testing.assert_allclose(clusters.silhouette, expected, atol=1e-12)
@@ -172,7 +173,7 @@ def test_neighbors_clusters_a_sample_and_judges_every_graph(run, out, monkeypatc
 
 
 def test_control_characters_do_not_reach_the_terminal(cli, tmp_path, out):
-    table = write_table(tmp_path / "in.csv", grouped_graphs(40, 1)[0] | {"\x1b[2J=1+1": PATH})
+    table = write_edge_csv(tmp_path / "in.csv", grouped_graphs(40, 1)[0] | {"\x1b[2J=1+1": PATH})
     printed = cli("run", table, "--out", out, "--measure", "ged")
     assert r"\x1b[2J=1+1 (volume)" in printed.out
     assert "\x1b" not in printed.out + printed.err

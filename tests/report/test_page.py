@@ -6,7 +6,7 @@ import shutil
 import numpy as np
 import pytest
 
-from tests.edge_folders import grouped_graphs, summary_of, write_table
+from tests.edge_folders import grouped_graphs, summary_of, write_edge_csv
 
 pytestmark = pytest.mark.browser
 
@@ -33,7 +33,7 @@ def report(browser, cli, tmp_path):
     page.on("request", lambda request: request.url.startswith((url, "data:", "blob:")) or problems.append(request.url))
 
     def open_report(graphs, labels, *options):
-        cli("run", write_table(tmp_path / "in.csv", graphs, labels), "--out", tmp_path / "out", *options)
+        cli("run", write_edge_csv(tmp_path / "in.csv", graphs, labels), "--out", tmp_path / "out", *options)
         page.goto(url)
         return settled(page)
 
