@@ -6,6 +6,9 @@ import pytest
 from graphdist.cli.main import execute
 from graphdist.engines.embedded import EmbeddedEngine
 
+# On tiny jobs the optimising compiler costs more than it ever wins back.
+QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+
 
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
@@ -15,7 +18,7 @@ def spark(tmp_path_factory):
     root = os.path.dirname(os.path.dirname(__file__))
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [root, os.environ.get("PYTHONPATH")]))
     mount = {"spark.hadoop.fs.viewfs.mounttable.test.link./tmp": tmp_path_factory.getbasetemp().as_uri()}
-    session = start_session("local[2]", mount)
+    session = start_session("local[2]", mount | {"spark.driver.extraJavaOptions": QUICK_JVM})
     yield session
     session.stop()
 

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import gc
 import json
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import reduce
 from itertools import chain
 from typing import TYPE_CHECKING
+from zipimport import zipimporter
 
 import pyarrow as pa
 from pyspark import StorageLevel
@@ -36,6 +39,8 @@ class Distributed:
     schema: pa.Schema
     # Spark counts batches in rows, so it must be told when computing this reads rows of many kilobytes.
     reads_bulky_rows: bool = False
+    # If this is a mapped table: the frame that it maps, and the function.
+    mapping: tuple[DataFrame, Callable[[Batches], Batches]] | None = None
 
     @property
     def bulky(self) -> bool:
@@ -78,18 +83,26 @@ class SparkEngine:
         return self.map(Distributed(numbers, pa.schema([("id", pa.int64())])), restore, schema)
 
     def union(self, parts: Sequence[Distributed]) -> Distributed:
+        if len(parts) == 1:
+            return parts[0]
         frame = reduce(lambda left, right: left.unionByName(right), (part.frame for part in parts))
         return Distributed(frame, parts[0].schema, any(part.reads_bulky_rows for part in parts))
 
     def map(self, data: Distributed, fn: Callable[[Batches], Batches], schema: pa.Schema) -> Distributed:
+        # Spark would give each function a worker of its own, and pass the rows through the JVM between them.
+        source, earlier = data.mapping or (data.frame, iter)
         errors = self._errors
+
+        def fused(batches: Batches) -> Batches:
+            return fn(earlier(batches))
 
         def apply(batches: Batches) -> Batches:
             with errors.sending():
                 # Spark matches columns by position and checks nothing; a cast checks names and types.
-                yield from (batch.cast(schema) for batch in fn(batches) if batch.num_rows)
+                yield from (batch.cast(schema) for batch in fused(batches) if batch.num_rows)
+            _lighten_later_tasks()
 
-        return Distributed(data.frame.mapInArrow(apply, from_arrow_schema(schema)), schema, data.bulky)
+        return Distributed(source.mapInArrow(apply, from_arrow_schema(schema)), schema, data.bulky, (source, fused))
 
     def group(
         self,
@@ -165,6 +178,15 @@ class SparkEngine:
 def literal_path(path: str) -> str:
     """Spark's readers take every path as a glob."""
     return "".join(f"\\{char}" if char in "\\*?[]{}" else char for char in path)
+
+
+def _lighten_later_tasks() -> None:
+    """A worker that is used again collects garbage, and has each zip importer read its archive's index anew."""
+    gc.collect()
+    gc.freeze()
+    for path, importer in list(sys.path_importer_cache.items()):
+        if isinstance(importer, zipimporter):
+            del sys.path_importer_cache[path]
 
 
 def _without_calls(batches: Batches) -> Batches:

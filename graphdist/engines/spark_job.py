@@ -20,7 +20,6 @@ from graphdist.errors import GraphdistError, UsageError
 from graphdist.pipeline.progress import Progress
 
 _DEFAULTS = {
-    "spark.ui.showConsoleProgress": "false",
     # Packed floats do not shrink.
     "spark.shuffle.compress": "false",
     "spark.sql.inMemoryColumnarStorage.compressed": "false",
@@ -53,6 +52,7 @@ def start_session(master: str | None, settings: dict[str, str] | None = None) ->
         conf.setAll(list(_LOOPBACK.items()))
     for key, value in _DEFAULTS.items():
         conf.setIfMissing(key, value)
+    conf.set("spark.ui.showConsoleProgress", "false")
     conf.setIfMissing("spark.log.level", "ERROR")
     return SparkSession.builder.config(conf=conf).appName("graphdist").getOrCreate()
 

@@ -67,12 +67,15 @@ def append(engine: Engine, inputs: Sequence[str], out: str, typed: Mapping[str, 
         earlier = Run(engine.store, writer.root)
         settings = over_stored(earlier.manifest, typed)
         measures = {spec: parse_measure(spec) for spec in earlier.specs}
-        collection = ingest(engine, inputs, select(ReadOptions, settings), _known(engine, earlier, options))
+        known = _known(engine, earlier, options)
+        collection = ingest(engine, inputs, select(ReadOptions, settings), known)
         # The windows of an event log are expected to change.
         replace = options.replace or collection.sources is not None
         changes = merge_catalogue(earlier.graphs, collection.graphs, len(earlier.manifest.batches) + 1, replace)
         refit = options.refit and any(measure.fit_sample for measure in measures.values())
-        if len(changes.serials) or len(collection.nodes) > earlier.nodes.num_rows or refit:
+        # Events can leave their window's graph as it was, under --threshold, and still count later on.
+        more_events = _event_count(collection.sources) != _event_count(known.sources)
+        if len(changes.serials) or len(collection.nodes) > earlier.nodes.num_rows or refit or more_events:
             return _add_batch(Staging(engine, writer), earlier, inputs, collection, changes, measures, settings)
         engine.release(collection.packed)
         # After a crash while publishing, nobody has been told of that batch yet.
@@ -96,7 +99,8 @@ def _add_batch(
     frame, refit = Frame(collection.nodes, collection.directed), select(AppendOptions, settings).refit
     history = earlier.manifest.batches if earlier else []
     batch = len(history) + 1
-    resumed = writer.begin(_purpose(graphs, frame, batch, refit, compare.neighbors, list(measures)))
+    sources = collection.sources and collection.sources.to_pylist()
+    resumed = writer.begin(_purpose(graphs, frame, batch, refit, compare.neighbors, list(measures), sources))
     room = engine.store.free_bytes(writer.root) + resumed * _staged_bytes(writer)
     left_out = refusals(
         engine, measures, frame, graphs["edges"].to_numpy(), len(changes.serials), compare.neighbors, room
@@ -113,6 +117,7 @@ def _add_batch(
     staging.folder(layout.packed_batch(batch), "store graphs", PACKED, lambda: packed_new)
     if collection.sources is not None:
         staging.folder(layout.ledger_batch(batch), "store events", LEDGER, lambda: collection.ledger)
+        engine.release(collection.ledger)
         tables[layout.SOURCES] = collection.sources
     addition = Addition(batch, earlier, frame, graphs, changes.replaced, packed, packed_new, refit, compare.neighbors)
     kept = {spec: measure for spec, measure in measures.items() if spec not in left_out}
@@ -145,6 +150,10 @@ def _known(engine: Engine, run: Run, options: AppendOptions) -> Earlier:
         parts = [part for batch in run.manifest.batches for part in run.parts(layout.ledger_batch(batch.batch))]
         sources, ledger = run.table(layout.SOURCES), engine.load(parts, LEDGER)
     return Earlier(run.nodes["node"].to_pylist(), run.manifest.directed, sources, ledger, options.replace)
+
+
+def _event_count(sources: pa.Table | None) -> int:
+    return sum(map(sum, sources["events"].to_pylist())) if sources else 0
 
 
 def _absolute(engine: Engine, inputs: Sequence[str], out: str) -> list[str]:

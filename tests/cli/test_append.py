@@ -169,3 +169,15 @@ def test_neighbors_on_spark(cli, spark, runs):
     runs.run(graphs, "--measure", "ged", "--neighbors", 2, "--master", "local[2]")
     pairs = stored_pairs(runs.at_once(graphs, "--measure", "ged"))
     assert neighbor_lists(runs.out) == nearest_by_sorting(pairs, list(graphs), 2)
+
+
+def test_events_that_change_no_graph_yet_are_remembered(cli, tmp_path):
+    logs, out = tmp_path / "logs", tmp_path / "out"
+    logs.mkdir()
+    reading = ["--window", "1d", "--threshold", 3, "--measure", "ged"]
+    (logs / "0.csv").write_text("source,target,time\n" + "a,b,10\n" * 3 + "a,c,20\n" + "a,b,90000\n" * 3)
+    cli("run", logs, "--out", out, "--no-analysis", *reading)
+    for number in (1, 2):
+        (logs / f"{number}.csv").write_text(f"source,target,time\na,c,3{number}\n")
+        cli("append", logs / f"{number}.csv", "--out", out, "--no-analysis")
+    assert list(stored_pairs(out).values()) == [6]

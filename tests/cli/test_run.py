@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
+from tests.conftest import QUICK_JVM
 from tests.run_folders import (
     assert_same_pairs,
     contents,
@@ -70,10 +71,16 @@ def test_spark_reads_and_writes_through_hadoop_and_agrees(cli, spark, viewfs, tm
 
 def test_spark_submit_runs_the_job_file(tmp_path, out):
     (tmp_path / "edges.csv").write_text("graph,source,target\na,x,y\nb,x,z\nb,x,y\n")
-    submit = [Path(sys.executable).with_name("spark-submit"), "--master", "local[2]", ROOT / "jobs/run.py"]
+    submit = [
+        Path(sys.executable).with_name("spark-submit"),
+        "--master",
+        "local[2]",
+        "--driver-java-options",
+        QUICK_JVM,
+    ]
     environment = os.environ | {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
     job = [tmp_path / "edges.csv", "--out", out, "--measure", "ged", "--no-analysis"]
-    subprocess.run([*submit, *job], env=environment, check=True)
+    subprocess.run([*submit, ROOT / "jobs/run.py", *job], env=environment, check=True)
     assert stored_pairs(out) == {("ged", "a", "b"): 2}
     assert manifest(out)["batches"][0]["engine"] == "spark"
 
