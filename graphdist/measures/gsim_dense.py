@@ -42,10 +42,11 @@ def by_substitution(walk: Links, centrality: NDArray[Any], alpha: float) -> NDAr
 
 def by_one_inverse(walk: Links, centrality: NDArray[Any], alpha: float, for_cosine: bool) -> NDArray[Any]:
     """Invert (I − αW)·C⁻¹·(I − αW)ᵀ, which is symmetric even for a directed graph: a third of `by_reach`'s work."""
-    in_degrees = np.bincount(walk.ends, minlength=walk.n)
+    in_degrees = _in_degrees(walk.ends, walk.n)
     if _DENSE_ADVANTAGE * (in_degrees @ in_degrees) > walk.n**3:
-        factor = _plus_identity(-alpha * walk.dense())
-        factor /= np.sqrt(centrality)
+        factor, scales = walk.dense(), 1 / np.sqrt(centrality)
+        factor *= -alpha * scales
+        factor.flat[:: walk.n + 1] += scales
         return invert_positive_definite(factor @ factor.T)
 
     def inverted(dtype: type, floor: float) -> NDArray[Any]:
@@ -85,11 +86,17 @@ def _plus_identity(matrix: NDArray[Any]) -> NDArray[Any]:
 
 
 @kernel()
+def _in_degrees(ends: Any, n: int) -> Any:
+    counts = np.zeros(n, np.int64)
+    for end in ends:
+        counts[end] += 1
+    return counts
+
+
+@kernel()
 def _links_forward(starts: Any, ends: Any) -> Any:
     """The nodes in an order in which every link leads forward. Those on or behind a cycle are left out."""
-    waiting = np.zeros(len(starts) - 1, np.int64)
-    for end in ends:
-        waiting[end] += 1
+    waiting = _in_degrees(ends, len(starts) - 1)
     order = list(np.flatnonzero(waiting == 0))
     done = 0
     while done < len(order):

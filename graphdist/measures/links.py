@@ -17,6 +17,8 @@ DAMPING = 0.85
 # Over-relaxation halves PageRank's sweeps, but is sure to converge only on an undirected graph.
 _RELAXATION = 1.3
 _RANK_TOLERANCE = 1e-10
+# Past this share of all pairs, whole rows are quicker to follow than lists of links.
+_DENSE = 0.4
 
 
 class Links(NamedTuple):
@@ -59,8 +61,26 @@ def walk_along(links: Links) -> Links:
 
 def pagerank(walk: Links, directed: bool) -> NDArray[np.float64]:
     """PageRank with damping 0.85 and the dead ends' mass spread evenly. It sums to 1."""
+    if len(walk.ends) > _DENSE * walk.n**2:
+        return _dense_pagerank(walk.dense())
     visits = _visits(*walk, 1.0 if directed else _RELAXATION)
     return visits / visits.sum()
+
+
+@kernel(fastmath=REORDER_SUMS)
+def _dense_pagerank(walk: Any) -> Any:
+    """Power iteration, which needs few steps where walks mix quickly."""
+    n = len(walk)
+    rank, change = np.full(n, 1 / n), 1.0
+    while change > _RANK_TOLERANCE:
+        moved = np.zeros(n)
+        for node in range(n):
+            sent = DAMPING * rank[node]
+            for end in range(n):
+                moved[end] += sent * walk[node, end]
+        moved += (1 - moved.sum()) / n
+        rank, change = moved, np.abs(1 - rank / moved).max()
+    return rank
 
 
 @kernel()

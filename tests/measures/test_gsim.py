@@ -42,8 +42,9 @@ def test_a_graph_with_no_cycle_matches_equation_3_12(parameters):
 
 
 @pytest.mark.parametrize("directed", [False, True])
-def test_pagerank_matches_networkx(directed):
-    a = naive.random_adjacency(60, 0.05, 1, directed, weighted=True)
+@pytest.mark.parametrize("density", [0.05, 0.7])
+def test_pagerank_matches_networkx(directed, density):
+    a = naive.random_adjacency(60, density, 1, directed, weighted=True)
     expected = nx.pagerank(nx.from_numpy_array(a, create_using=nx.DiGraph), tol=1e-14, max_iter=1000)
     walk = walk_along(links_of(Graph.from_dense(a, directed=directed)))
     np.testing.assert_allclose(pagerank(walk, directed), list(expected.values()), rtol=1e-8)
