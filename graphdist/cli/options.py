@@ -49,9 +49,8 @@ def _read_config(path: str) -> dict[str, Any]:
 
 
 def _flag(field: inspect.Field) -> Callable[[Command], Command]:
-    kind, schema, extra = field.type, {}, {}
-    if isinstance(kind, inspect.Metadata):
-        kind, schema, extra = kind.type, kind.extra_json_schema or {}, kind.extra or {}
+    described = field.type if isinstance(field.type, inspect.Metadata) else inspect.Metadata(field.type)
+    kind, schema, extra = described.type, described.extra_json_schema or {}, described.extra or {}
     if isinstance(kind, inspect.UnionType):
         kind = next(member for member in kind.types if not isinstance(member, inspect.NoneType))
     name = f"--{field.name.replace('_', '-')}"

@@ -4,11 +4,14 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numba.extending
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
 # Lets LLVM vectorise a sum and fuse its products, while NaN and infinity keep their meaning.
 REORDER_SUMS = {"reassoc", "contract", "nsz"}
+# Kernels call an intrinsic without its first parameter, which numba's own annotation does not allow.
+intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.extending.intrinsic
 
 
 def kernel(**options: Any) -> Callable[[Kernel], Kernel]:

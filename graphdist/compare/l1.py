@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from graphdist.compare.jit import REORDER_SUMS, kernel
+from graphdist.compare.jit import REORDER_SUMS, intrinsic, kernel
 from graphdist.compare.tile import DenseStack, Tile
 
 _RUN = 2048  # elements summed in the rows' own type before they join a float64 total

@@ -57,7 +57,7 @@ def _linked_groups(links: NDArray[np.bool_], bipartite: bool) -> Iterator[tuple[
     if not bipartite:
         links = links | links.T
         np.fill_diagonal(links, links.any(axis=1))
-    waiting = links.any(axis=1)
+    waiting: NDArray[np.bool_] = np.logical_or.reduce(links, axis=1)
     while waiting.any():
         rows, columns = np.zeros_like(waiting), np.zeros(links.shape[1], bool)
         frontier = np.flatnonzero(waiting)[:1]

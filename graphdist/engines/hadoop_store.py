@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException, PythonException
@@ -22,7 +22,7 @@ class HadoopStore:
     """Hands `file:` paths to the local store, which is far quicker than py4j and shares its lock."""
 
     def __init__(self, spark: SparkSession) -> None:
-        self._java: Any = spark._jvm
+        self._java = cast(Any, spark._jvm)
         self._conf = spark._jsparkSession.sessionState().newHadoopConf()
         self._path_class = self._java.org.apache.hadoop.fs.Path
         self._local = LocalStore()

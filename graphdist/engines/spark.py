@@ -69,7 +69,7 @@ class SparkEngine:
         if not files:
             return self.from_batches([], schema)
         reader = self.spark.read.schema(from_arrow_schema(schema))
-        return Distributed(reader.parquet(*map(literal_path, files)), schema)
+        return Distributed(reader.parquet(*map(literal_path, files)), schema, pa.binary() in schema.types)
 
     def from_batches(self, batches: Sequence[pa.RecordBatch], schema: pa.Schema) -> Distributed:
         rows = [_serialize(batch) for batch in batches]
@@ -102,7 +102,8 @@ class SparkEngine:
                 yield from (batch.cast(schema) for batch in fused(batches) if batch.num_rows)
             _lighten_later_tasks()
 
-        return Distributed(source.mapInArrow(apply, from_arrow_schema(schema)), schema, data.bulky, (source, fused))
+        bulky = data.reads_bulky_rows if data.mapping else data.bulky
+        return Distributed(source.mapInArrow(apply, from_arrow_schema(schema)), schema, bulky, (source, fused))
 
     def group(
         self,
@@ -161,8 +162,8 @@ class SparkEngine:
             for batch in batches:
                 yield pa.record_batch([pa.array([_serialize(batch)], pa.binary())], schema=_COLLECTED)
 
-        with self._action(data):
-            rows = self.map(data, wrap, _COLLECTED).frame.collect()
+        with self._action(wrapped := self.map(data, wrap, _COLLECTED)):
+            rows = wrapped.frame.collect()
         batches = (batch.cast(data.schema) for row in rows for batch in pa.ipc.open_stream(bytes(row.batch)))
         return pa.Table.from_batches(batches, data.schema)
 

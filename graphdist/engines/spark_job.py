@@ -82,7 +82,7 @@ class SparkJobEngine(SparkEngine):
     def __init__(self, spark: SparkSession, memory: int | None = None, progress: Progress | None = None) -> None:
         context = spark.sparkContext
         cores, slots = _cores(context)
-        local = context.master.startswith("local")
+        local = _is_local(context)
         # Half of a task's share is left for Arrow's buffers and for what the allocators hold on to.
         memory = memory or (default_memory() if local else _executor_python_memory(context, slots))
         super().__init__(spark, cores, max(memory // slots // 2, 1), progress)
@@ -93,7 +93,7 @@ class SparkJobEngine(SparkEngine):
     @contextmanager
     def _tuned(self, data: Distributed) -> Iterator[None]:
         for setting in _BATCH_SETTINGS:
-            self.spark.conf.set(setting, str(_BULKY_BATCH_ROWS if data.bulky else _NARROW_BATCH_ROWS))
+            self.spark.conf.set(setting, str(_BULKY_BATCH_ROWS if data.reads_bulky_rows else _NARROW_BATCH_ROWS))
         self.spark.sparkContext.setJobDescription(self.progress.current or "graphdist")
         finished = threading.Event()
         watcher = threading.Thread(target=self._watch, args=[finished], daemon=True)
@@ -119,9 +119,13 @@ class SparkJobEngine(SparkEngine):
                 self.progress.update(sum(s.numCompletedTasks for s in stages), sum(s.numTasks for s in stages))
 
 
+def _is_local(context: SparkContext) -> bool:
+    return context._jsc.sc().isLocal()
+
+
 def _cores(context: SparkContext) -> tuple[int, int]:
     """The task slots of the whole application and of one executor, counting executors that are yet to start."""
-    if context.master.startswith("local"):
+    if _is_local(context):
         return context.defaultParallelism, context.defaultParallelism
 
     def number(key: str, default: int) -> int:

@@ -3,6 +3,8 @@
 Hashing task numbers would leave about a third of the partitions empty, and `repartitionById` needs Spark 4.1.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -23,7 +25,7 @@ def partition_keys(partitions: int) -> list[int]:
 def _murmur3(values: NDArray[np.uint32]) -> NDArray[np.int32]:
     """MurmurHash3 of four bytes, as Spark's `hash` computes it for an int."""
 
-    def rotate(bits: NDArray[np.uint32], by: int) -> NDArray[np.uint32]:
+    def rotate(bits: NDArray[Any], by: int) -> NDArray[Any]:
         return (bits << by) | (bits >> (32 - by))
 
     mixed = rotate(values * np.uint32(0xCC9E2D51), 15) * np.uint32(0x1B873593)

@@ -17,7 +17,7 @@ NARROW_NODES = 1 << 16
 
 def edge_keys(sources: ArrayLike, targets: ArrayLike, wide: bool) -> NDArray[Any]:
     """One sortable integer per edge: the source in the high half, the target in the low half."""
-    keys = np.array(sources, dtype=np.uint64 if wide else np.uint32)
+    keys: NDArray[Any] = np.array(sources, dtype=np.uint64 if wide else np.uint32)
     keys <<= 32 if wide else 16
     return np.bitwise_or(keys, np.asarray(targets), out=keys, dtype=keys.dtype, casting="unsafe")
 

@@ -28,7 +28,7 @@ from graphdist.pipeline.query import stored_graphs
 from graphdist.pipeline.roster import renumbered
 from graphdist.pipeline.staging import Staging
 from graphdist.pipeline.stored_settings import over_stored, to_store
-from graphdist.readers.options import ReadOptions
+from graphdist.readers.options import LabelOptions, ReadOptions
 from graphdist.runs import layout
 from graphdist.runs.manifest import Batch, Manifest
 from graphdist.runs.publishing import Writer, writing
@@ -55,7 +55,7 @@ def run(engine: Engine, inputs: Sequence[str], out: str, settings: Mapping[str, 
             if writer.recovered and (done.manifest.settings, done.manifest.batches[-1].inputs) == (stored, inputs):
                 return Outcome(writer.root, done.graphs.num_rows, done.summary)
             raise UsageError(f"{out} holds a finished run; add --overwrite to replace it, or use append to add to it")
-        collection = ingest(engine, inputs, select(ReadOptions, settings))
+        collection = _read(engine, inputs, settings, None)
         writer.remove(*layout.PUBLISHED)
         changes = merge_catalogue(None, collection.graphs, batch=1, replace=False)
         return _add_batch(Staging(engine, writer), None, inputs, collection, changes, measures, settings)
@@ -68,7 +68,7 @@ def append(engine: Engine, inputs: Sequence[str], out: str, typed: Mapping[str, 
         settings = over_stored(earlier.manifest, typed)
         measures = {spec: parse_measure(spec) for spec in earlier.specs}
         known = _known(engine, earlier, options)
-        collection = ingest(engine, inputs, select(ReadOptions, settings), known)
+        collection = _read(engine, inputs, settings, known)
         # The windows of an event log are expected to change.
         replace = options.replace or collection.sources is not None
         changes = merge_catalogue(earlier.graphs, collection.graphs, len(earlier.manifest.batches) + 1, replace)
@@ -142,6 +142,11 @@ def _add_batch(
         batches=[*history, record],
     )
     return Outcome(writer.root, record.graphs, conclude(engine, writer, tables, manifest, settings))
+
+
+def _read(engine: Engine, inputs: Sequence[str], settings: Mapping[str, Any], known: Earlier | None) -> Collection:
+    labelling = select(LabelOptions, settings)
+    return ingest(engine, inputs, select(ReadOptions, settings), known, aside=[labelling.labels, labelling.node_names])
 
 
 def _known(engine: Engine, run: Run, options: AppendOptions) -> Earlier:

@@ -33,7 +33,7 @@ def over_stored(manifest: Manifest, typed: Mapping[str, Any]) -> dict[str, Any]:
     stored = dict(manifest.settings)
     fixed = {"directed": manifest.directed, "measure": sorted(manifest.measures)}
     for struct in (CompareOptions, ReadOptions):
-        wanted = msgspec.to_builtins(select(struct, stored | typed))
+        wanted = msgspec.to_builtins(select(struct, {**stored, **typed}))
         wanted |= {"measure": sorted(set(wanted["measure"]))} if "measure" in wanted else {}
         for key in typed.keys() & wanted.keys() - set(_MAY_CHANGE):
             if wanted[key] != (was := (stored | fixed).get(key)):
@@ -47,4 +47,4 @@ def over_stored(manifest: Manifest, typed: Mapping[str, Any]) -> dict[str, Any]:
         stored = {key: value for key, value in stored.items() if key not in ("labels", "label_column")}
     elif "labels" in typed or "label_column" in typed:
         stored.pop("label_pattern", None)
-    return stored | typed
+    return {**stored, **typed}
