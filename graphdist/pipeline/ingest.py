@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from graphdist.errors import InputError
 from graphdist.pipeline.engine import Data, Engine
 from graphdist.pipeline.ingest_events import EventLog
-from graphdist.pipeline.ingest_fragments import Reading, table_fragments
+from graphdist.pipeline.ingest_fragments import WHOLE_FILE, Reading, table_fragments
 from graphdist.pipeline.ingest_packing import PIECES, indexed_pieces, pack_graphs
-from graphdist.pipeline.ingest_survey import Survey, is_directed, named_graphs, node_index
+from graphdist.pipeline.ingest_survey import Survey, is_directed, named_graphs, node_index, stored_ids
 from graphdist.readers.columns import listing, typed_roles
 from graphdist.readers.files import list_sources
 from graphdist.readers.options import ReadOptions
@@ -39,6 +39,7 @@ class Earlier(NamedTuple):
     sources: pa.Table | None = None
     ledger: Data | None = None
     replace: bool = False
+    graphs: pa.Table | None = None  # with `graph` and `digest`
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def ingest(
         sources, skipped = list_sources(store, inputs, options.include)
         others = {store.absolute(path) for path in (options.nodes, *aside) if path}
         sources = [source for source in sources if source.path not in others] or sources
-        log = EventLog(store, sources, earlier.sources if earlier else None, options) if windows else None
+        log = EventLog.of_files(store, sources, earlier.sources if earlier else None, options) if windows else None
         reading = Reading(store, log.unread if log else dict(enumerate(sources)), options)
         fragments = engine.keep(reading.fragments(engine))
         try:
@@ -117,7 +118,11 @@ def _collection(
     declared: Sequence[str] | None = None,
 ) -> Collection:
     windows = Windows.of(options)
-    graphs = log.graphs(survey, windows, bool(earlier and earlier.replace)) if log and windows else named_graphs(survey)
+    stored = earlier.graphs if earlier else None
+    if log and windows:
+        graphs = log.graphs(survey, windows, bool(earlier and earlier.replace))
+    else:
+        graphs = named_graphs(survey, stored["graph"].to_pylist() if stored else [])
     if options.nodes:
         declared = read_node_set(engine.store, options.nodes, set(survey.nodes.to_pylist()))
     nodes = node_index(survey, earlier.nodes if earlier else [], declared, options.nodes or "the given nodes")
@@ -131,17 +136,19 @@ def _collection(
     if log:
         pieces = ledger = engine.keep(pieces)
         if earlier and earlier.ledger is not None:
-            pieces = engine.union([log.still_valid(engine, earlier.ledger), ledger])
+            pieces = engine.union([log.still_valid(engine, earlier.ledger, graphs), ledger])
     packed, facts = pack_graphs(engine, pieces, graphs, nodes, directed, options)
     columns = {"graph": graphs.ids, "label": graphs.labels, "time": graphs.times}
     table = pa.table(columns | {name: facts[name].combine_chunks() for name in facts.column_names if name != "repeats"})
-    reading = _summary(survey, facts, len(nodes), directed, options, skipped)
+    if stored and graphs.names[0].as_py().startswith(WHOLE_FILE):
+        table = stored_ids(table, stored)
+    reading = _summary(survey, graphs.ids, facts, len(nodes), directed, options, skipped)
     events = (log.table(), ledger) if log else (None, None)
     return Collection(nodes.to_pylist(), directed, table, packed, reading, *events, pc.sum(facts["repeats"]).as_py())
 
 
 def _summary(
-    survey: Survey, facts: pa.Table, nodes: int, directed: bool, options: ReadOptions, skipped: list[str]
+    survey: Survey, ids: pa.Array, facts: pa.Table, nodes: int, directed: bool, options: ReadOptions, skipped: list[str]
 ) -> list[str]:
     lines = [
         f"read as {form}"
@@ -151,11 +158,15 @@ def _summary(
         lines.append(f"skipped {listing(skipped, 5)}")
     edges, empty = facts["edges"].to_numpy(), int((facts["edges"].to_numpy() == 0).sum())
     graphs = _counted(len(edges), "graph") + (f" ({empty:,} empty)" if empty else "")
+    graphs += f" from {ids[0]} to {ids[-1]}" if options.window else ""
     kind = "directed edge" if directed else "undirected edge"
     lines.append(f"{graphs}, {_counted(nodes, 'node')}, {_counted(int(edges.sum()), kind)}")
     if repeats := pc.sum(facts["repeats"]).as_py():
         rule = options.duplicates or ("sum" if options.window else None)
         lines.append(f"{_counted(repeats, 'row')} repeated a pair: {f'took the {rule}' if rule else 'counted once'}")
+    pointed = survey.nodes.filter(pc.match_substring_regex(survey.nodes, r"^[0-9]+\.0+$"))
+    if twins := pointed.filter(pc.is_in(pc.replace_substring_regex(pointed, r"\.0+$", ""), survey.nodes)).to_pylist():
+        lines.append(f"ids are text, so {twins[0]} and {twins[0].partition('.')[0]} are two nodes")
     return lines
 
 

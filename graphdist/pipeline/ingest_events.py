@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
@@ -16,7 +17,8 @@ from graphdist.errors import InputError, TooLargeError
 from graphdist.pipeline.engine import Batches, Data, Engine
 from graphdist.pipeline.ingest_packing import PIECES
 from graphdist.pipeline.ingest_survey import TIME, Graphs, Survey
-from graphdist.readers.files import Source
+from graphdist.readers.compression import opened
+from graphdist.readers.files import Source, split_name
 from graphdist.readers.limits import WINDOWS
 from graphdist.readers.options import ReadOptions
 from graphdist.readers.parsing import EMPTY
@@ -31,77 +33,78 @@ _SOURCES = pa.schema(
         ("modified", pa.float64()),
         ("choice", pa.string()),
         ("head", pa.string()),
+        ("head_size", pa.int32()),
         ("windows", pa.list_(pa.int64())),
         ("events", pa.list_(pa.int64())),
     ]
 )
-_HEAD_BYTES = 1 << 16
+_HEAD_BYTES = 1 << 12
+# bzip2 unpacks whole blocks only.
+_PACKED_HEAD_BYTES = 1 << 20
 # Past this many empty windows in a row, and more than all the others, a time is far likelier wrong than the log quiet.
 _LONGEST_GAP = 10_000
 
 
 class Tracked(msgspec.Struct):
     number: int
-    path: str
+    path: str  # spelled alike under both engines
     size: int
     modified: float
     choice: str  # the options that chose its rows
     head: str  # a hash of its first bytes, by which it is known under another name
+    head_size: int
     windows: list[int] = []
     events: list[int] = []
 
 
+@dataclass
 class EventLog:
     """The files that a run has read, and those that it must read now."""
 
-    def __init__(self, store: Store, sources: Sequence[Source], stored: pa.Table | None, options: ReadOptions) -> None:
+    _kept: dict[int, Tracked]
+    _read: dict[int, Tracked]
+    unread: dict[int, Source] = field(default_factory=dict)
+    # For a file that is read now, the stored ones that began as it does and are no longer at their paths.
+    _forerunners: dict[int, list[Tracked]] = field(default_factory=dict)
+
+    @classmethod
+    def of_files(
+        cls, store: Store, sources: Sequence[Source], stored: pa.Table | None, options: ReadOptions
+    ) -> EventLog:
         known = msgspec.convert(stored.to_pylist(), list[Tracked]) if stored else []
-        choice = repr((options.since, options.until))
-        self._kept = {file.path: file for file in known}
-        self._read: dict[int, Tracked] = {}
-        self._replaced: dict[int, Tracked] = {}
-        self.unread: dict[int, Source] = {}
-        first = max((file.number for file in known), default=-1) + 1
-        changed = [source for source in sources if not _is_unchanged(self._kept.get(source.path), source, choice)]
-        settled = {source.path for source in sources} - {source.path for source in changed}
-        movable = {(min(file.size, _HEAD_BYTES), file.head): file for file in known if file.path not in settled}
-        lengths = sorted({length for length, _ in movable if length}, reverse=True)
-        for number, source in enumerate(changed, first):
-            head = store.head(source.path, min(source.size, _HEAD_BYTES))
-            self.unread[number] = source
-            self._read[number] = Tracked(number, source.path, source.size, source.modified, choice, _hash(head))
-            # A log that was rotated, copied or moved begins as it did before.
-            beginnings = ((length, _hash(head[:length])) for length in lengths if length <= len(head))
-            same = next((movable[key] for key in beginnings if key in movable and movable[key].events), None)
-            if same and self._kept.pop(same.path, None):
-                self._replaced[number] = same
-        for number, source in self.unread.items():
-            if before := self._kept.pop(source.path, None):
-                self._replaced.setdefault(number, before)
-                if self._replaced[number] is not before:
-                    self._kept[f"{before.path} ({before.number})"] = before
+        choice, by_path = repr((options.since, options.until)), {file.path: file for file in known}
+        changed = [source for source in sources if not _is_unchanged(by_path.get(source.shown), source, choice)]
+        paths = {source.shown for source in changed}
+        by_head: dict[int, dict[str, list[Tracked]]] = {}
+        for file in filter(lambda file: file.events, known):
+            by_head.setdefault(file.head_size, {}).setdefault(file.head, []).append(file)
+        log = cls({file.number: file for file in known}, {})
+        for number, source in enumerate(changed, max(log._kept, default=-1) + 1):
+            head = _beginning(store, source)
+            log.unread[number] = source
+            log._read[number] = Tracked(
+                number, source.shown, source.size, source.modified, choice, _hash(head), len(head)
+            )
+            alike = (file for size, files in by_head.items() for file in files.get(_hash(head[:size]), ()))
+            log._forerunners[number] = [file for file in alike if file.path in paths or not _is_there(store, file)]
+        return log
 
     @classmethod
     def of_table(cls) -> EventLog:
         """For rows that come from no file."""
-        log = cls(None, [], None, ReadOptions())
-        log._read[0] = Tracked(0, "", 0, 0.0, "", "")
-        return log
+        return cls({}, {0: Tracked(0, "", 0, 0.0, "", "", 0)})
 
     def graphs(self, survey: Survey, windows: Windows, replace: bool) -> Graphs:
-        """The windows that the files just read add to or take from, and the empty ones between all."""
+        """The windows that the files just read add to or take from, the empty ones between all, and the last."""
         self._count(survey)
-        touched = {window for file in (*self._read.values(), *self._replaced.values()) for window in file.windows}
-        for number, before in self._replaced.items():
-            if not replace and (lost := _events([before]) - _events([self._read[number]])):
-                raise InputError(
-                    f"{self.unread[number].shown} has fewer events in {windows.name(windows.start(min(lost)))} than "
-                    "when the run read it; give new events a file name of their own, or add --replace to forget the old"
-                )
+        touched = {
+            window for file in (*self._read.values(), *self._retire(windows, replace)) for window in file.windows
+        }
         events = _events([*self._kept.values(), *self._read.values()])
         if not (span := sorted(touched | events.keys())):
             raise InputError("there are no events to read; check --since, --until and --time-unit")
         _check_span(span, windows)
+        touched.add(span[-1])
         numbers = [number for number in range(span[0], span[-1] + 1) if number in touched or number not in events]
         starts = [windows.start(number) for number in numbers]
         return Graphs(
@@ -113,17 +116,43 @@ class EventLog:
             np.zeros(len(numbers), np.int8),
         )
 
-    def still_valid(self, engine: Engine, ledger: Data) -> Data:
-        """The stored rows of the files that were not read again."""
-        numbers = pa.array([file.number for file in self._kept.values()], pa.int32())
+    def still_valid(self, engine: Engine, ledger: Data, graphs: Graphs) -> Data:
+        """The stored rows of these windows, from the files that were not read again."""
+        numbers, names = pa.array(list(self._kept), pa.int32()), graphs.names
 
         def choose(batches: Batches) -> Batches:
-            return (batch.filter(pc.is_in(batch["file"], numbers)) for batch in batches)
+            for batch in batches:
+                yield batch.filter(pc.and_(pc.is_in(batch["file"], numbers), pc.is_in(batch["name"], names)))
 
         return engine.map(ledger, choose, PIECES)
 
     def table(self) -> pa.Table:
         return pa.Table.from_pylist(msgspec.to_builtins([*self._kept.values(), *self._read.values()]), _SOURCES)
+
+    def _retire(self, windows: Windows, replace: bool) -> list[Tracked]:
+        """Drop the earlier versions of the files that were read. A log that was rotated or moved is followed."""
+        retired, followed = [], set()
+        for number, forerunners in self._forerunners.items():
+            for before in forerunners:
+                if before.number in self._kept and not _events([before]) - _events([self._read[number]]):
+                    retired.append(self._kept.pop(before.number))
+                    followed.add(number)
+                    break
+        by_path = {file.path: file for file in self._kept.values()}
+        for number, file in self._read.items():
+            if file.path not in by_path:
+                continue
+            before = by_path[file.path]
+            if number in followed:
+                before.path = ""  # a rotation has pushed it out, and its events stay
+                continue
+            if not replace and (lost := _events([before]) - _events([file])):
+                raise InputError(
+                    f"{self.unread[number].shown} has fewer events in {windows.name(windows.start(min(lost)))} than "
+                    "when the run read it; give new events a file name of their own, or add --replace to forget the old"
+                )
+            retired.append(self._kept.pop(before.number))
+        return retired
 
     def _count(self, survey: Survey) -> None:
         filled = np.flatnonzero(survey.per_piece([note.form != EMPTY for note in survey.notes]))
@@ -137,9 +166,24 @@ class EventLog:
 
 
 def _is_unchanged(before: Tracked | None, source: Source, choice: str) -> bool:
-    # Hadoop gives times in whole milliseconds.
-    same_time = before is not None and abs(before.modified - source.modified) < 1e-3
-    return before is not None and same_time and (before.size, before.choice) == (source.size, choice)
+    return before is not None and (before.size, before.modified, before.choice) == (
+        source.size,
+        source.modified,
+        choice,
+    )
+
+
+def _is_there(store: Store, file: Tracked) -> bool:
+    entry = store.stat(file.path if ":/" in file.path else f"file:{file.path}") if file.path else None
+    return entry is not None and _hash(_beginning(store, Source(entry.path, entry.size))[: file.head_size]) == file.head
+
+
+def _beginning(store: Store, source: Source) -> bytes:
+    """Unpacked, as a log is compressed when it is rotated."""
+    if not source.size:
+        return b""
+    content = store.head(source.path, _PACKED_HEAD_BYTES if split_name(source.path).compression else _HEAD_BYTES)
+    return opened(content, source.shown).read(_HEAD_BYTES)
 
 
 def _hash(content: bytes) -> str:

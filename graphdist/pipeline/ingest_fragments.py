@@ -15,7 +15,7 @@ from graphdist.errors import GraphdistError, InputError
 from graphdist.graphs.binary import binary_column
 from graphdist.graphs.graph import NARROW_NODES, edge_keys
 from graphdist.pipeline.engine import Batches, Data, Engine
-from graphdist.readers.delimited import BLOCK_BYTES, line_blocks
+from graphdist.readers.delimited import line_blocks
 from graphdist.readers.files import ARCHIVES, PARQUET, Source, split_name
 from graphdist.readers.layout import HEAD_BYTES, Layout, edge_layout
 from graphdist.readers.limits import check_whole
@@ -42,6 +42,7 @@ WHOLE_FILE = "\x1f"
 STACKED = "\x1e"
 # A larger table is read in parallel.
 SPLIT_BYTES = 16 << 20
+_LEAST_BATCH_BYTES = 2 << 20
 _LOCATED_BYTES = 4 << 30
 
 
@@ -53,7 +54,7 @@ class Note(msgspec.Struct, omit_defaults=True):
     form: str = ""
     direction: int = 0
     positions: int | None = None  # the size of a matrix with no names
-    lone_mend: str = ""
+    timed: bool = False
     skipped: list[str] = []
     problem: tuple[str, str] | None = None
 
@@ -137,7 +138,7 @@ class Reading:
 
 def table_fragments(engine: Engine, data: Data, options: ReadOptions) -> Data:
     def read(batches: Batches) -> Batches:
-        return map(fragment, Parser(options).rows(0, Source("the edge table", 0), _regrouped(batches), counted=False))
+        return map(fragment, Parser(options).rows(0, Source("the edge table", 0), regrouped(batches), counted=False))
 
     return engine.map(data, read, FRAGMENT)
 
@@ -149,20 +150,22 @@ def fragment(parsed: Parsed) -> pa.RecordBatch:
     elif edges.positional:
         graphs = pa.array([f"{WHOLE_FILE}{parsed.paths[0]}{STACKED}{name}" for name in graphs.to_pylist()], pa.string())
     positions = len(edges.nodes) if edges.positional else None
-    note = Note(parsed.files, parsed.paths[0], parsed.form, int(edges.direction), positions, parsed.lone_mend)
+    note = Note(parsed.files, parsed.paths[0], parsed.form, int(edges.direction), positions, parsed.timed)
     labels = pa.nulls(len(graphs), pa.string()) if edges.labels is None else edges.labels
     keys = edge_keys(edges.sources, edges.targets, wide=len(edges.nodes) > NARROW_NODES)
     weights = np.empty(0) if edges.weights is None else np.ascontiguousarray(edges.weights)
     return _row(note, [graphs, labels, pa.array(edges.counts, pa.int64()), edges.nodes], keys, weights)
 
 
-def as_list(values: pa.Array) -> pa.Array:
+def _as_list(values: pa.Array) -> pa.Array:
     return pa.ListArray.from_arrays(pa.array([0, len(values)], pa.int32()), values)
 
 
 def _row(note: Note, lists: Sequence[pa.Array], *arrays: np.ndarray) -> pa.RecordBatch:
     text = pa.array([msgspec.json.encode(note)], pa.string())
-    return pa.record_batch([text, *map(as_list, lists), *(binary_column([array]) for array in arrays)], schema=FRAGMENT)
+    return pa.record_batch(
+        [text, *map(_as_list, lists), *(binary_column([array]) for array in arrays)], schema=FRAGMENT
+    )
 
 
 def _remark(note: Note) -> pa.RecordBatch:
@@ -188,7 +191,7 @@ def _parsed(
                     yield number, piece
 
         try:
-            yield from map(fragment, parse(parser, pieces()))
+            yield from regrouped(map(fragment, parse(parser, pieces())))
         except GraphdistError as error:
             yield _remark(Note(current, problem=(type(error).__name__, str(error))))
         if parser.skipped:
@@ -222,7 +225,7 @@ def _from_lines(
     pieces: Iterator[tuple[int, pa.RecordBatch]],
 ) -> Iterator[Parsed]:
     for number, run in groupby(pieces, lambda piece: piece[0]):
-        blocks = (_joined(batch[CONTENT]) for batch in _regrouped(batch for _, batch in run))
+        blocks = (_joined(batch[CONTENT]) for batch in regrouped(batch for _, batch in run))
         yield from parser.blocks(number, files[number], layouts[number], blocks, counted=False)
 
 
@@ -230,7 +233,7 @@ def _from_rows(
     files: Mapping[int, Source], parser: Parser, pieces: Iterator[tuple[int, pa.RecordBatch]]
 ) -> Iterator[Parsed]:
     for number, run in groupby(pieces, lambda piece: piece[0]):
-        yield from parser.rows(number, files[number], _regrouped(batch for _, batch in run), counted=False)
+        yield from parser.rows(number, files[number], regrouped(batch for _, batch in run), counted=False)
 
 
 def _columns_of(source: Source, options: ReadOptions, schema: pa.Schema) -> list[str]:
@@ -245,15 +248,15 @@ def _joined(lines: pa.Array) -> bytes:
     return content[start:stop].to_pybytes()
 
 
-def _regrouped(batches: Iterable[pa.RecordBatch]) -> Batches:
-    """Batches of a size that is worth a fragment, and that bounds the memory of parsing one."""
+def regrouped(batches: Iterable[pa.RecordBatch]) -> Batches:
+    """Batches that are large enough to be worth a call to Arrow, and small enough to bound its memory."""
     waiting: list[pa.RecordBatch] = []
     size = 0
     for batch in batches:
         for start in range(0, len(batch), BATCH_ROWS):
             waiting.append(batch.slice(start, BATCH_ROWS))
             size += waiting[-1].nbytes
-            if size >= BLOCK_BYTES // 2:
+            if size >= _LEAST_BATCH_BYTES:
                 yield waiting[0] if len(waiting) == 1 else pa.concat_batches(waiting)
                 waiting, size = [], 0
     if waiting:

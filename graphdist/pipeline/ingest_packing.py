@@ -18,7 +18,7 @@ from graphdist.graphs.binary import binary_values, sliced_column
 from graphdist.graphs.graph import NARROW_NODES, Graph
 from graphdist.graphs.packed import PACKED, pack
 from graphdist.pipeline.engine import Batches, Data, Engine
-from graphdist.pipeline.ingest_fragments import STACKED, WHOLE_FILE, Note
+from graphdist.pipeline.ingest_fragments import STACKED, WHOLE_FILE, Note, regrouped
 from graphdist.pipeline.ingest_survey import Graphs
 from graphdist.readers.edges import Direction, present
 from graphdist.readers.merging import merge_rows
@@ -52,7 +52,7 @@ def indexed_pieces(engine: Engine, fragments: Data, nodes: pa.Array) -> Data:
     wide = len(nodes) > NARROW_NODES
 
     def index(batches: Batches) -> Batches:
-        for batch in batches:
+        for batch in regrouped(batches):
             # One look-up for a whole batch, as each call builds a hash table of all nodes.
             local = batch["nodes"]
             numbers = pc.index_in(local.flatten(), nodes).fill_null(-1).to_numpy()
@@ -84,7 +84,7 @@ def pack_graphs(
     names, task_of = graphs.names, pa.array(tasks, pa.int32())
 
     def route(batches: Batches) -> Batches:
-        for batch in batches:
+        for batch in regrouped(batches):
             numbers = pc.index_in(batch["name"], names)
             rows = pa.record_batch([numbers, *batch.columns[2:], task_of.take(numbers)], names=_ROUTED.names)
             yield rows.filter(numbers.is_valid()) if numbers.null_count else rows

@@ -67,7 +67,7 @@ class Graphs:
 TIME = pa.timestamp("us", "UTC")
 
 
-def named_graphs(survey: Survey) -> Graphs:
+def named_graphs(survey: Survey, stored: Sequence[str]) -> Graphs:
     """The graphs of edge tables, or of files and stacks."""
     of_file = pc.starts_with(survey.names, WHOLE_FILE).to_numpy(zero_copy_only=False)
     kept = np.arange(len(of_file))
@@ -85,9 +85,9 @@ def named_graphs(survey: Survey) -> Graphs:
         raise InputError("the input has no rows, so there are no graphs")
     coded = survey.names.take(kept).dictionary_encode()
     names, owners = coded.dictionary, coded.indices.to_numpy()
-    ids = pa.array(_file_ids(names.to_pylist()), pa.string()) if of_file.all() else names
-    if len(ids) == 1 and (note := next((note for note in survey.notes if note.lone_mend), None)):
-        raise InputError(f"{note.path} has times and no graph column; {note.lone_mend}")
+    ids = pa.array(_file_ids(names.to_pylist(), stored), pa.string()) if of_file.all() else names
+    if len(ids) == 1 and (note := next((note for note in survey.notes if note.timed), None)):
+        raise InputError(f"{note.path} has times and no graph column; make a graph of each day, say, with --window 1d")
     try:
         labels = one_label_each(ids, owners, survey.labels.take(kept))
     except BadRow as bad:
@@ -103,13 +103,13 @@ def named_graphs(survey: Survey) -> Graphs:
 
 def node_index(survey: Survey, earlier: Sequence[str], declared: Sequence[str] | None, path: str) -> pa.Array:
     """The earlier nodes, then the new ones in natural order."""
-    _check_positions(survey.notes, earlier)
     known, found = pa.array(earlier, pa.string()), survey.nodes
     if declared is not None:
         found = pa.array(declared, pa.string()).unique()
         if outside := _without(survey.nodes, found).to_pylist():
             raise InputError(f"node {listing(sorted(outside), 3)} is not in {path}; add it there, or give no node set")
     new = _without(found, known)
+    _check_positions(survey.notes, *((0, 0) if declared else (len(known), len(known) + len(new))))
     nodes = pa.concat_arrays([known, new.take(natural_order(new))])
     if not len(nodes):
         raise InputError(
@@ -149,24 +149,40 @@ def _outlines(batches: Batches) -> Batches:
         yield rows.append_column("nodes", nodes)
 
 
+def stored_ids(graphs: pa.Table, stored: pa.Table) -> pa.Table:
+    """A file that has got a namesake since a run read it keeps the id that it has there, which has fewer folders."""
+    digests = dict(zip(stored["graph"].to_pylist(), stored["digest"].to_pylist(), strict=True))
+    ids = graphs["graph"].to_pylist()
+    taken = set(ids)
+    for row, digest in enumerate(graphs["digest"].to_pylist()):
+        shorter = ids[row]
+        while ids[row] not in digests and "/" in shorter:
+            shorter = shorter.partition("/")[2]
+            if digests.get(shorter) == digest and shorter not in taken:
+                ids[row] = shorter
+                taken.add(shorter)
+    return graphs.set_column(0, "graph", pa.array(ids, pa.string()))
+
+
 def _without(ids: pa.Array, others: pa.Array) -> pa.Array:
     return ids.filter(pc.invert(pc.is_in(ids, others)))
 
 
-def _file_ids(names: Sequence[str]) -> list[str]:
+def _file_ids(names: Sequence[str], stored: Sequence[str]) -> list[str]:
     """A graph in a stack is known by its position, after its file's name if there are other files."""
     places = [name[1:].partition(STACKED)[::2] for name in names]
     paths = list(dict.fromkeys(path for path, _ in places))
-    ids = dict(zip(paths, graph_ids(paths), strict=True))
-    return [ids[path] if not place else place if len(paths) == 1 else f"{ids[path]}/{place}" for path, place in places]
+    ids = dict(zip(paths, graph_ids(paths, stored), strict=True))
+    alone = len(paths) == 1 and not any("/" in graph for graph in stored)
+    return [ids[path] if not place else place if alone else f"{ids[path]}/{place}" for path, place in places]
 
 
-def _check_positions(notes: Sequence[Note], earlier: Sequence[str]) -> None:
+def _check_positions(notes: Sequence[Note], earlier: int, nodes: int) -> None:
     """Rows with no names can only be matched by position, so there must be equally many of them."""
     unnamed = [note for note in notes if note.positions is not None]
     if not unnamed:
         return
-    usual = len(earlier) or Counter(note.positions for note in unnamed).most_common(1)[0][0]
+    usual = earlier or Counter(note.positions for note in unnamed).most_common(1)[0][0]
     for note in unnamed:
         if note.positions != usual:
             like = next((f"{other.path} has" for other in unnamed if other.positions == usual), "the run has")
@@ -174,3 +190,8 @@ def _check_positions(notes: Sequence[Note], earlier: Sequence[str]) -> None:
                 f"{note.path} has {note.positions} nodes and {like} {usual}; a matrix with no names is matched by "
                 "position and never padded, so name the rows or leave the file out"
             )
+    if nodes > (usual or 0):
+        raise InputError(
+            f"{unnamed[0].path} has no node names, and other graphs have nodes that are not among its positions 0 to "
+            f"{(usual or 0) - 1}; give names in all files or in none"
+        )

@@ -52,7 +52,8 @@ def unpacked(content: bytes, name: str) -> bytes:
         return content
     stream, whole = opened(content, name), io.BytesIO()
     while piece := stream.read(_PIECE_BYTES):
-        check_whole(name, whole.write(piece) and whole.tell())
+        whole.write(piece)
+        check_whole(name, whole.tell())
     return whole.getvalue()
 
 

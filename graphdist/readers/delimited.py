@@ -9,6 +9,7 @@ from typing import IO
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
+from numpy.typing import NDArray
 
 from graphdist.errors import TooLargeError
 from graphdist.readers.edges import BadRow, Edges
@@ -28,7 +29,7 @@ from graphdist.readers.rows import edges_of_rows
 BLOCK_BYTES = 8 << 20
 _IDS = pa.dictionary(pa.int32(), pa.string())
 _COMMENT = re.compile(rb"[\n\r][ \t]*[#%]")
-# Whole numbers from 1990 to 2040 as Unix times: seconds, or thousandths of them, and so on.
+# The years 1990 to 2040 in Unix seconds.
 _UNIX_TIMES = (6.3e8, 2.2e9)
 
 
@@ -36,7 +37,7 @@ def line_blocks(stream: IO[bytes], name: str) -> Iterator[bytes]:
     """A stream in pieces that end where lines end."""
     rest = b""
     while piece := stream.read(BLOCK_BYTES):
-        end = piece.rfind(b"\n") + 1 or piece.rfind(b"\r") + 1
+        end = len(piece) if len(piece) < BLOCK_BYTES else piece.rfind(b"\n") + 1 or piece.rfind(b"\r") + 1
         if end:
             yield rest + piece[:end]
         rest = piece[end:] if end else rest + piece
@@ -75,7 +76,7 @@ def has_comments(block: bytes) -> bool:
     return marked and (block[:80].lstrip().startswith((b"#", b"%")) or _COMMENT.search(block) is not None)
 
 
-def looks_like_times(weights: np.ndarray) -> bool:
+def looks_like_times(weights: NDArray[np.float64]) -> bool:
     low, high = weights.min(), weights.max()
     return any(_UNIX_TIMES[0] * unit <= low and high <= _UNIX_TIMES[1] * unit for unit in (1, 1e3, 1e6, 1e9))
 
@@ -96,18 +97,18 @@ def _parse(block: bytes, layout: Layout, options: ReadOptions, constants: Mappin
             null_values=[],
         ),
     )
-    columns = {role: whole(table[place]) for role, place in places.items()}
+    columns = {role: _whole(table[place]) for role, place in places.items()}
     columns |= {role: constant(constants[used[role]], table.num_rows) for role in used.keys() - places.keys()}
-    if b'"' in block:
-        _refuse_open_quotes(block, table.num_rows)
+    # Arrow lets a quote that is never closed swallow the lines after it.
+    if typed and b'"' in block and (block.count(b'"') % 2 or table.num_rows <= block.rstrip().count(b"\n")):
+        raise BadRow(0, "an open quote")
     edges = edges_of_rows(columns, options, decimal_comma=layout.delimiter == ";")
-    # The same names further down are the header of another file that was joined on.
-    if typed and layout.headed and layout.roles["source"] in _names_among(edges.nodes, layout):
+    if typed and layout.repeatable_header and edges.nodes.index(layout.roles["source"]).as_py() >= 0:
         raise BadRow(0, "a repeated header")
     return edges
 
 
-def whole(column: pa.ChunkedArray) -> pa.Array:
+def _whole(column: pa.ChunkedArray) -> pa.Array:
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
@@ -115,17 +116,8 @@ def constant(value: str, rows: int) -> pa.Array:
     return pa.DictionaryArray.from_arrays(np.zeros(rows, np.int32), pa.array([value], pa.string()))
 
 
-def _names_among(nodes: pa.Array, layout: Layout) -> list[str]:
-    return [name for name in (layout.roles["source"],) if nodes.index(name).as_py() >= 0]
-
-
-def _refuse_open_quotes(block: bytes, rows: int) -> None:
-    """Arrow lets a quote that is never closed swallow the lines after it."""
-    if rows >= block.count(b"\n") + (not block.endswith(b"\n")) and block.count(b'"') % 2 == 0:
-        return
-    for number, line in enumerate(block.splitlines()):
-        if line.count(b'"') % 2 and re.search(rb'(^|[\t;|, ])"', line):
-            raise BadRow(number, "a quote is not closed on its line; fields cannot hold line breaks")
+def _has_open_quote(line: str) -> bool:
+    return line.count('"') % 2 == 1 and re.search(r'(^|[\t;|, ])"', line) is not None
 
 
 def _tidied(block: bytes, layout: Layout) -> tuple[list[str], list[int]]:
@@ -136,7 +128,7 @@ def _tidied(block: bytes, layout: Layout) -> tuple[list[str], list[int]]:
         raise BadRow(block.count(b"\n", 0, error.start), "this is not UTF-8 text; save the file as UTF-8") from None
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "")
     text = without_attributes(text) if "}" in text else text
-    delimiter, width, header = layout.delimiter, len(layout.names), layout.above[-1] if layout.headed else None
+    delimiter, width, header = layout.delimiter, len(layout.names), layout.repeatable_header
     lines, numbers = [], []
     for number, line in enumerate(text.split("\n")):
         if not line[:1].isalnum() and (is_blank(line) or is_comment(line)):
@@ -146,7 +138,8 @@ def _tidied(block: bytes, layout: Layout) -> tuple[list[str], list[int]]:
         if line == header:
             continue
         if '"' in line:
-            _refuse_open_quotes_at(line, number)
+            if _has_open_quote(line):
+                raise BadRow(number, "a quote is not closed on its line; fields cannot hold line breaks")
             line = delimiter.join('"' + field.replace('"', '""') + '"' for field in split_fields(line, delimiter))
         elif delimiter == " ":
             line = " ".join((line.partition(" # ")[0] if "#" in line else line).split())
@@ -157,13 +150,6 @@ def _tidied(block: bytes, layout: Layout) -> tuple[list[str], list[int]]:
         lines.append(line)
         numbers.append(number)
     return lines, numbers
-
-
-def _refuse_open_quotes_at(line: str, number: int) -> None:
-    try:
-        _refuse_open_quotes(line.encode(), 1)
-    except BadRow as bad:
-        raise BadRow(number, bad.cause) from None
 
 
 def _uneven_row(lines: list[str], layout: Layout) -> BadRow | None:

@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from fnmatch import fnmatchcase
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 from urllib.parse import unquote
 
 from graphdist.errors import InputError
 
-COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
 ARCHIVES = (".zip", ".tar", ".tgz")
 PARQUET = (".parquet", ".pq", ".parq")
 
-_EXTENSION = re.compile(r"(\.(?:snappy\.|zstd\.|gz\.)?parquet|\.[a-z][a-z0-9]{0,7})?(\.gz|\.bz2|\.xz|\.zst)?$", re.I)
+_EXTENSION = re.compile(
+    r"(?=\.)(?:(?:\.(?:snappy|zstd|gz)(?=\.parquet))?(\.(?!(?:gz|bz2|xz|zst)$)[a-z][a-z0-9]{0,7}))?"
+    r"(\.(?:gz|bz2|xz|zst))?$",
+    re.I,
+)
 _SIDECAR = re.compile(
     r"(^|/)(\.|(__MACOSX|_temporary|_spark_metadata)/)"
     r"|(^|/)(_|~\$|(readme|licen[cs]e|copying|citation|changelog)(?![a-z]))[^/]*$"
@@ -50,10 +55,11 @@ class Source(NamedTuple):
 
     @property
     def partitions(self) -> dict[str, str]:
-        """The columns that folders named like `day=3` stand for."""
+        """The columns that folders named like `day=3`, right above the file, stand for."""
         if "=" not in self.path:
             return {}
-        pairs = (folder.partition("=") for folder in self.path.split("/")[:-1] if "=" in folder)
+        folders = takewhile(lambda folder: "=" in folder, reversed(self.path.split("/")[:-1]))
+        pairs = (folder.partition("=") for folder in folders)
         return {unquote(key): "" if value == _HIVE_NULL else unquote(value) for key, _, value in pairs}
 
 
@@ -64,14 +70,11 @@ class FileName(NamedTuple):
 
 
 def split_name(path: str) -> FileName:
-    last = path.rfind("/")
-    compression = next((suffix for suffix in COMPRESSIONS if path.lower().endswith(suffix)), "")
-    rest = path[: len(path) - len(compression)]
-    found = _EXTENSION.search(rest, max(last + 2, len(rest) - 16))
-    assert found or len(rest) <= last + 1
-    cut = found.start() if found else len(rest)
-    extension = rest[cut:].lower()
-    return FileName(rest[:cut], extension[extension.rfind(".") :] if extension else "", compression)
+    name = path.rpartition("/")[2]
+    found = _EXTENSION.search(name, 1) if name else None
+    if not found:
+        return FileName(path, "", "")
+    return FileName(path[: len(path) - len(found[0])], (found[1] or "").lower(), (found[2] or "").lower())
 
 
 def is_wanted(relative: str, include: Sequence[str]) -> bool:
@@ -110,21 +113,28 @@ def list_sources(store: Files, inputs: Sequence[str], include: Sequence[str]) ->
     return list(sources.values()), skipped
 
 
-def graph_ids(paths: Sequence[str]) -> list[str]:
-    """Each file's name less its extension, with as many folders as tell it from its namesakes."""
+def graph_ids(paths: Sequence[str], stored: Sequence[str] = ()) -> list[str]:
+    """Each file's name less its extension, with as many folders as tell it from its namesakes, `stored` ones too."""
     stems = [split_name(path).stem for path in paths]
     # Files that differ in their extensions alone keep them.
     repeated = Counter(stems)
-    stems = [path if repeated[stem] > 1 else stem for path, stem in zip(paths, stems, strict=True)]
+    stems = [composed(path if repeated[stem] > 1 else stem) for path, stem in zip(paths, stems, strict=True)]
     ids = [stem.rpartition("/")[2] for stem in stems]
+    depths = {graph.rpartition("/")[2]: graph.count("/") + 1 for graph in stored if "/" in graph}
     namesakes: dict[str, list[int]] = {}
     for position, name in enumerate(ids):
         namesakes.setdefault(name, []).append(position)
-    for positions in (group for group in namesakes.values() if len(group) > 1):
-        parts = [stems[position].split("/") for position in positions]
-        depth = 2
-        while len({tuple(part[-depth:]) for part in parts}) < len(parts):
-            depth += 1
-        for position, part in zip(positions, parts, strict=True):
-            ids[position] = "/".join(part[-depth:])
+    for name, positions in namesakes.items():
+        if len(positions) > 1 or name in depths:
+            parts, depth = [stems[position].split("/") for position in positions], depths.get(name, 2)
+            while len({tuple(part[-depth:]) for part in parts}) < len(parts):
+                if (depth := depth + 1) > max(map(len, parts)):
+                    raise InputError(f"there are two files called {paths[positions[0]]}; keep one")
+            for position, part in zip(positions, parts, strict=True):
+                ids[position] = "/".join(part[-depth:])
     return ids
+
+
+def composed(text: str) -> str:
+    """macOS stores an accent as a character of its own; the id is the same."""
+    return unicodedata.normalize("NFC", text)

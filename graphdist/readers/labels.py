@@ -40,6 +40,10 @@ def resolve_labels(store: Files, graphs: pa.Table, options: LabelOptions) -> pa.
         label = columns[usual[0]]
     else:
         label = graphs["label"].to_pylist()
+    if (options.labels or options.label_column) and not any(label):
+        raise InputError(
+            f"the label column {options.label_column or 'of ' + str(options.labels)} is empty for every graph"
+        )
     first = {"label": label} if any(value is not None for value in label) else {}
     others = {name: values for name, values in columns.items() if name not in ("label", "graph")}
     return pa.table({name: pa.array(values, pa.string()) for name, values in (first | others).items()})

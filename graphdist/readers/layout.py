@@ -7,20 +7,23 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import NamedTuple
 
 from graphdist.errors import InputError
 from graphdist.readers.columns import Roles, assign_roles, describe, is_header, listing, typed_roles
+from graphdist.readers.files import composed
 from graphdist.readers.numbers import MISSING
 from graphdist.readers.options import ReadOptions
 
 # In order of preference: a comma may be a decimal mark, and a space a part of a name.
 DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 HEAD_BYTES = 1 << 16
-_SAMPLE_LINES = 40
+SAMPLE_LINES = 40
 _TITLE_LINES = 10
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf|infinity)", re.I)
-_BLANK = re.compile(r'[\s,;|"]*')
+# Or the line that tells Excel the delimiter.
+_BLANK = re.compile(r'[\s,;|"]*|"?sep=."?')
 _ATTRIBUTES = re.compile(r" \{(?:'weight': (?:np\.\w+\()?([^,(){}\s]+)\)?)?\}(?=\r?$)", re.M)
 
 
@@ -43,6 +46,11 @@ class Layout:
     above: Sequence[str]  # the lines before the first row
     headed: bool
     numeric_ids: bool
+
+    @property
+    def repeatable_header(self) -> str | None:
+        """A line that, further down, is the header of a file that was joined on. `u,v` could be an edge."""
+        return self.above[-1] if self.headed and (len(self.roles["source"]) > 1 or self.numeric_ids) else None
 
     def describe(self) -> str:
         return f"text with {DELIMITERS[self.delimiter]}: {describe(self.roles, self.names)}"
@@ -67,7 +75,7 @@ def without_attributes(text: str) -> str:
 
 def decode(content: bytes) -> str:
     try:
-        return content.decode("utf-8-sig")
+        return composed(content.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         row = content.count(b"\n", 0, error.start) + 1
         raise InputError(f"row {row} is not UTF-8 text; save the file as UTF-8") from None
@@ -96,9 +104,9 @@ def sample_of(head: bytes) -> Sample:
             lines.append(line := raw.decode("utf-8-sig"))
         except UnicodeDecodeError:
             raise InputError(f"row {number + 1} is not UTF-8 text; save the file as UTF-8") from None
-        if not (is_blank(line) or is_comment(line) or re.fullmatch('"?sep=."?', line)):
+        if not (is_blank(line) or is_comment(line)):
             content[number] = without_attributes(line) if line.endswith("}") else line
-            if len(content) == _SAMPLE_LINES:
+            if len(content) == SAMPLE_LINES:
                 break
     best, best_score = Sample(lines, ",", {number: [line.strip()] for number, line in content.items()}, 1), 0.0
     for delimiter in DELIMITERS:
@@ -128,8 +136,11 @@ def edge_layout(sample: Sample, options: ReadOptions, partitions: Collection[str
     if header is None:
         if by_name:
             raise InputError(f"it has no header with {listing(list(by_name.values()))}; give --columns by position")
-        names = [f"column {place + 1}" for place in range(width)]
+        # A delimiter at the end of every row makes a column with nothing in it.
+        spare = width > max(2, len(by_position)) and len(full) > 1 and not any(fields[-1] for fields in full)
+        names = [f"column {place + 1}" for place in range(width - spare)]
         roles = assign_roles(names, options, partitions) if by_position else _usual_roles(names, options, partitions)
+        names += [""] * spare
     else:
         # R writes no name above its row names.
         row_names = len(header) == width - 1 and len(full) == len(rows) == len({fields[0] for fields in rows})
@@ -164,20 +175,26 @@ def _all_numbers(lines: dict[int, str]) -> bool:
 
 def _find_header(sample: Sample, options: ReadOptions) -> tuple[int, list[str] | None]:
     """The line of the first row, and the known header above it, which may follow a title or be a comment."""
-    for place, (number, fields) in enumerate(list(sample.rows.items())[:_TITLE_LINES]):
-        # `u,v` is an edge if it comes after other edges, or if u or v is a node further down.
-        below = {field for later, row in sample.rows.items() if later > number for field in row}
+    numbers, rows = list(sample.rows), list(sample.rows.values())
+    for place, fields in enumerate(rows[:_TITLE_LINES]):
         if is_header(fields, options) and len(fields) >= sample.width - 1:
+            # `u,v` or `source,target` may be an edge, between nodes that have those names.
             short = all(len(field) < 2 for field in fields)
-            if not short or not (below & set(fields) or (place and len(sample.rows[min(sample.rows)]) == len(fields))):
-                return number + 1, fields
-    first = min(sample.rows)
-    for line in reversed(sample.lines[:first]):
-        for delimiter in (sample.delimiter, ",", " "):
-            fields = split_fields(line.lstrip("#% \t"), delimiter)
-            if len(fields) == sample.width and is_header(fields, options):
-                return first, fields
-    return first, None
+            elsewhere = any(set(row) & set(fields) - {""} for row in rows if row != fields)
+            after_rows = any(len(row) == len(fields) and all(row) for row in rows[:place])
+            if short + elsewhere + after_rows < 2:
+                return numbers[place] + 1, fields
+    for line in reversed(sample.lines[: numbers[0]]):
+        if (named := commented_header(line, sample.delimiter, options)) and len(named) == sample.width:
+            return numbers[0], named
+    # Words above rows of numbers, in another number of fields, are a title.
+    titles = takewhile(lambda row: not is_number(row[0]) and sum(map(bool, row)) not in (sample.width, 0), rows[:-1])
+    return numbers[len(list(titles)) if all(map(is_number, rows[-1][:2])) and all(rows[-1]) else 0], None
+
+
+def commented_header(line: str, delimiter: str, options: ReadOptions) -> list[str] | None:
+    splits = (split_fields(line.lstrip("#% \t"), mark) for mark in dict.fromkeys((delimiter, ",", " ")))
+    return next((fields for fields in splits if is_header(fields, options)), None)
 
 
 def _heads_numbers(rows: Sequence[Sequence[str]], by_position: Sequence[str]) -> bool:

@@ -10,8 +10,8 @@ ARCHIVE_MEMBERS = 1_000_000
 MATRIX_NODES = 10_000_000
 STACKED_GRAPHS = 10_000_000
 WINDOWS = 1_000_000
-# Edge lists shrink about 5 times and sparse matrices as text about 300 times.
-EXPANSION = 1000
+# Edge lists shrink about 5 times. Only what is large once unpacked is held to the ratio.
+EXPANSION = 200
 FREE_EXPANSION_BYTES = 256 << 20
 
 

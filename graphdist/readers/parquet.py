@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from graphdist.errors import InputError
-from graphdist.readers.columns import Roles, assign_roles
+from graphdist.readers.columns import Roles, assign_roles, plain, typed_roles
 from graphdist.readers.delimited import constant
 from graphdist.readers.edges import Edges
 from graphdist.readers.numbers import is_text
@@ -22,17 +22,18 @@ BATCH_ROWS = 1 << 20
 
 
 def typed_roles_of(schema: pa.Schema, options: ReadOptions, partitions: Collection[str] = ()) -> Roles:
-    fractional = [field.name for field in schema if pa.types.is_floating(field.type) or pa.types.is_integer(field.type)]
-    return assign_roles(schema.names, options, partitions, fractional)
+    numeric = [field.name for field in schema if pa.types.is_floating(field.type) or pa.types.is_integer(field.type)]
+    return assign_roles(schema.names, options, partitions, numeric)
 
 
 def needed_columns(schema: pa.Schema, options: ReadOptions, partitions: Collection[str] = ()) -> list[str]:
     """Columns that, taken alone, get the same roles as they have in the whole table."""
     roles = typed_roles_of(schema, options, partitions)
-    last = max(place for place, name in enumerate(schema.names) if name in roles.values())
-    if options.columns:
-        return schema.names if "=" in options.columns else schema.names[: last + 1]
-    return [name for name in schema.names if name in roles.values()]
+    by_position, by_name = typed_roles(options.columns)
+    if by_position:
+        return schema.names[: len(by_position)]
+    named = set(map(plain, by_name.values()))
+    return [name for name in schema.names if name in roles.values() or plain(name) in named]
 
 
 def open_parquet(file: Any, name: str) -> ParquetFile:

@@ -12,13 +12,13 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from graphdist.errors import InputError, TooLargeError
-from graphdist.readers.columns import Roles, describe
+from graphdist.readers.columns import describe
 from graphdist.readers.compression import archive_members, opened, unpacked
 from graphdist.readers.delimited import line_blocks, looks_like_times, parse_block, without_top
 from graphdist.readers.edges import BadRow, Edges
 from graphdist.readers.files import ARCHIVES, PARQUET, Source, is_wanted, member_patterns, split_name
 from graphdist.readers.layout import HEAD_BYTES, Layout, Sample, edge_layout, sample_of
-from graphdist.readers.limits import check_expansion, check_whole
+from graphdist.readers.limits import check_expansion
 from graphdist.readers.options import ReadOptions
 from graphdist.readers.parquet import batch_edges, needed_columns, open_parquet, parquet_batches, typed_roles_of
 from graphdist.readers.small_files import SmallFiles
@@ -36,6 +36,7 @@ FORMATS = {
     ".net": ("Pajek", "pajek:read_pajek"),
     ".paj": ("Pajek", "pajek:read_pajek"),
 }
+EMPTY = "empty"
 _REFUSED = {
     **dict.fromkeys((".pkl", ".pickle", ".gpickle"), "a pickle can run code, so it is never read; save it as GraphML"),
     **dict.fromkeys((".xlsx", ".xls", ".ods"), "spreadsheets are not read; save it as CSV"),
@@ -49,7 +50,7 @@ class Parsed(NamedTuple):
     files: list[int]
     paths: list[str]
     form: str  # how it was understood, for people
-    lone_mend: str = ""  # if it is no collection unless there are other files, what it probably is
+    timed: bool = False  # it has a time column
 
 
 @dataclass
@@ -111,7 +112,7 @@ class Parser:
                 roles = typed_roles_of(batch.schema, self.options, source.partitions)
                 edges = batch_edges(batch, roles, self.options, source.partitions)
             form = f"table: {describe(roles, (schema or batch.schema).names)}"
-            yield Parsed(edges, [number], [source.shown], form, _lone_mend(roles))
+            yield Parsed(edges, [number], [source.shown], form, "time" in roles)
             rows += len(batch)
 
     def _members(self, file: tuple[int, Source, bytes]) -> Iterator[tuple[int, Source, bytes]]:
@@ -170,17 +171,21 @@ class Parser:
         if layout:
             yield from self.blocks(number, source, layout, chain([first], blocks), counted=True)
             if waiting:
-                waiting.expect(layout, source, square_is_edges=self.square == "edges")
+                waiting.expect(layout, source, content)
         elif form:
-            check_whole(name, len(content := unpacked(content, name)))
+            content = unpacked(content, name)
             with naming(name):
                 yield Parsed(text_matrix(content, sample, self.options), [number], [name], "matrix as text")
+        elif next(blocks, None):
+            raise InputError(f"{name} has only blank lines and comments in its first {len(first) >> 20} MB")
         else:
             yield empty_file(number, source)
 
 
 def head_sample(block: bytes) -> Sample:
     """Of the beginning of a block of whole lines, or of all of it if comments or long lines take the room."""
+    if block.isspace():
+        return sample_of(b"")
     end = block.find(b"\n", HEAD_BYTES) + 1
     sample = sample_of(block[:end] if end else block)
     return sample if len(sample.rows) > 2 or not end else sample_of(block)
@@ -190,15 +195,8 @@ def empty_file(number: int, source: Source) -> Parsed:
     return Parsed(Edges.of_one_graph(pa.array([], pa.string())), [number], [source.shown], EMPTY)
 
 
-EMPTY = "empty"
-
-
 def text_parsed(edges: Edges, files: list[int], paths: list[str], layout: Layout) -> Parsed:
-    return Parsed(edges, files, paths, layout.describe(), _lone_mend(layout.roles))
-
-
-def _lone_mend(roles: Roles) -> str:
-    return "add --window, such as --window 1d, to make a graph of each span of time" * ("time" in roles)
+    return Parsed(edges, files, paths, layout.describe(), "time" in layout.roles)
 
 
 @contextmanager

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from graphdist.readers.edges import BadRow, Edges, number_names, present
+from graphdist.readers.files import composed
 from graphdist.readers.numbers import as_numbers, finite_weights, first_true, is_text
 from graphdist.readers.options import ReadOptions
 from graphdist.readers.windows import Windows
@@ -55,6 +56,8 @@ def as_ids(values: pa.Array, role: str) -> pa.Array:
         return pc.if_else(pc.is_nan(values), None, pc.coalesce(spelled, text))
     if is_text(values.type):
         text = pc.utf8_trim_whitespace(text)
+        if pc.all(pc.string_is_ascii(text)).as_py() is False:
+            text = pa.array([name and composed(name) for name in text.to_pylist()], pa.string())
         return pc.if_else(pc.equal(text, ""), None, text)
     return text
 

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import re
+from codecs import BOM_UTF8
 from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
-from graphdist.readers.delimited import BLOCK_BYTES, has_comments, looks_like_times, parse_block, without_top
+from graphdist.readers.compression import unpacked
+from graphdist.readers.delimited import BLOCK_BYTES, has_comments, looks_like_times, parse_block
 from graphdist.readers.edges import BadRow, Edges
-from graphdist.readers.files import Source
-from graphdist.readers.layout import Layout
+from graphdist.readers.files import Source, split_name
+from graphdist.readers.layout import Layout, commented_header, is_blank, is_comment, may_be_edge
 from graphdist.readers.options import ReadOptions
 
 _SMALL_BYTES = 1 << 18
@@ -27,31 +29,32 @@ class SmallFiles:
         self._files: list[File] = []
         self._bodies: list[bytes] = []
         self._counts: list[int] = []
-        self._bytes = self._fewest_rows = 0
-        self._suffix = ""
+        self._bytes = 0
+        self._kind = ("", "")
+        self._header: list[bytes] = []
         self._first_row = re.compile(b"")
 
-    def expect(self, layout: Layout, source: Source, square_is_edges: bool) -> None:
+    def expect(self, layout: Layout, source: Source, content: bytes) -> None:
         one_graph = "graph" not in layout.roles and not self._options.window and not source.partitions
-        self._layout = layout if one_graph else None
-        self._suffix = source.path[source.path.rfind(".") :] if "." in source.path.rpartition("/")[2] else "/"
-        self._fewest_rows = 1 if layout.headed or square_is_edges else len(layout.names) + 2
-        # A first row with no digit may be a header, and one with other delimiters may split another way.
-        others = re.escape("\t;|, ".replace(layout.delimiter, "")).encode()
-        self._first_row = re.compile(b"" if layout.headed else rb"(?=[^\n]*\d)[^\n" + others + rb"]*(?:\n|\Z)")
-        if not layout.headed and layout.numeric_ids:
-            self._first_row = re.compile(rb"(?=\d)" + self._first_row.pattern)
+        self._layout = layout if one_graph and len(content) <= _SMALL_BYTES else None
+        if self._layout:
+            self._kind = split_name(source.path)[1:]
+            self._header, _ = self._split(unpacked(content, source.shown), layout)
+            # Without a header, a first row that is words may be one, and other delimiters may split it another way.
+            others = re.escape("\t;|, ".replace(layout.delimiter, "")).encode()
+            like_a_row = rb"(?=\d)" if layout.numeric_ids else rb"(?=[^\n]*\d)"
+            self._first_row = re.compile(b"" if layout.headed else like_a_row + rb"[^\n" + others + rb"]*(?:\n|\Z)")
 
     def takes(self, number: int, source: Source, content: bytes) -> bool:
         layout = self._layout
-        if layout is None or len(content) > _SMALL_BYTES or not source.path.endswith(self._suffix):
+        if not layout or not 0 < len(content) <= _SMALL_BYTES or split_name(source.path)[1:] != self._kind:
             return False
-        body, top = without_top(content, layout) if layout.above else (content, 0)
-        if top != len(layout.above) or not self._first_row.match(body) or has_comments(body) or source.partitions:
+        header, body = self._split(unpacked(content, source.shown) if self._kind[1] else content, layout)
+        if header != self._header or not self._first_row.match(body) or has_comments(body) or source.partitions:
             return False
-        body = body.rstrip(b"\r\n")
         rows = body.count(b"\n") + 1
-        if not body or rows < self._fewest_rows or (b"\r" in body and body.count(b"\r") != body.count(b"\r\n")):
+        may_be_matrix = rows == len(layout.names) and not layout.headed
+        if not body or may_be_matrix or (b"\r" in body and body.count(b"\r") != body.count(b"\r\n")):
             return False
         self._files.append((number, source, content))
         self._bodies.append(body)
@@ -79,3 +82,21 @@ class SmallFiles:
         if large is not None and any(map(looks_like_times, np.split(large, np.cumsum(counts)[:-1]))):
             return files, None, None
         return files, self._layout, replace(edges, graphs=pa.nulls(len(files), pa.string()), counts=counts)
+
+    def _split(self, content: bytes, layout: Layout) -> tuple[list[bytes], bytes]:
+        """The lines above the rows, less comments that say nothing of the columns, and the rows."""
+        body, header = content.removeprefix(BOM_UTF8), []
+        titles = sum(not (is_comment(line) or is_blank(line)) for line in layout.above)
+        while body and (titles or body[0] in b"#%\r\n"):
+            line, _, body = body.partition(b"\n")
+            text = line.decode(errors="replace").strip()
+            if is_blank(text):
+                continue
+            titles -= bool(titles and not is_comment(text))
+            if (
+                not is_comment(text)
+                or may_be_edge(text, layout)
+                or commented_header(text, layout.delimiter, self._options)
+            ):
+                header.append(line)
+        return header, body.rstrip(b"\r\n")

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from graphdist.errors import InputError
-from graphdist.readers.columns import is_header
+from graphdist.readers.columns import is_header, plain
 from graphdist.readers.edges import BadRow, Edges
 from graphdist.readers.files import Source, split_name
-from graphdist.readers.layout import Sample, decode, is_blank, is_comment, is_number, split_fields
+from graphdist.readers.layout import SAMPLE_LINES, Sample, decode, is_blank, is_comment, is_number, split_fields
 from graphdist.readers.matrices import matrix_edges
 from graphdist.readers.numbers import MISSING, as_numbers
 from graphdist.readers.options import ReadOptions
@@ -27,30 +28,26 @@ def text_form(sample: Sample, source: Source, options: ReadOptions, square: str 
 def evident_form(sample: Sample, source: Source, options: ReadOptions) -> str | None:
     if options.format:
         return options.format
-    rows = _without_title(list(sample.rows.values()), sample.width)
-    if options.columns or options.window or split_name(source.path).extension in _EDGE_EXTENSIONS or not rows:
+    if options.columns or options.window or split_name(source.path).extension in _EDGE_EXTENSIONS:
         return "edges"
-    first, *rest = rows
-    width = len(_trimmed(rows)[-1])
-    corner = len(first) == sample.width - 1 or not first[0]
-    labelled = [row[0] for row in rest]
-    if rest and len(rest) < sample.width and set(labelled) <= set(first[-sample.width + 1 :]):
-        numeric = all(_is_value(field) for row in rest for field in row[1:])
-        if numeric and (corner or not is_number(first[0])) and len(set(labelled)) == len(rest) > 1:
-            return "matrix"
-    if any(is_header(row, options) for row in rows[:10]) or not all(_is_value(f) for row in rest for f in row[corner:]):
-        return "edges"
-    named = not all(map(_is_value, first))
-    if len(rows) > width + 1 or (width <= 3 and len(rows) - (named or corner) != width - corner):
+    first, *rest = rows = _trimmed(_without_title(list(sample.rows.values()), sample.width))
+    width, labels = len(rows[-1]), [row[0] for row in rest]
+    numeric = [_is_value(field) for row in rest for field in row[1:]]
+    if len(set(labels)) == len(rest) > 1 and set(labels) <= set(first[1 - width :]) and all(numeric) and _is_top(rows):
+        return "matrix"
+    if not rest or any(is_header(row, options) for row in sample.rows.values()):
         return "edges"
     if width > 3:
-        return "matrix" if len(rows) >= width or width > 6 else "edges"
-    if named and any(map(is_number, first)):
+        # Nothing this wide is read as edges without being told how, so a near miss gets the matrix's error message.
+        nearly_square = min(width - 2, SAMPLE_LINES // 2) <= len(rows) <= width + 1
+        return "matrix" if nearly_square and sum(numeric) > 0.7 * len(numeric) else "edges"
+    named = not any(map(_is_value, first))
+    cells = rows[named:]
+    if len(cells) != width or not all(len(row) == width and all(map(_is_value, row)) for row in cells):
         return "edges"
-    cells = [row[corner:width] for row in rows[named or corner :]]
-    if not all(field.isdecimal() for row in cells for field in row[:2]):
+    if not all(_is_whole(field) for row in cells for field in row[:2]):
         return "matrix"
-    mirrored = cells == [list(column) for column in zip(*cells, strict=False)]
+    mirrored = cells == [list(column) for column in zip(*cells, strict=True)]
     return (
         "matrix" if mirrored and (named or width == 3) and len({row[k] for k, row in enumerate(cells)}) == 1 else None
     )
@@ -61,16 +58,17 @@ def text_matrix(content: bytes, sample: Sample, options: ReadOptions) -> Edges:
     numbers = [number for number, line in enumerate(lines) if not (is_blank(line) or is_comment(line))]
     first_rows = [split_fields(lines[number], sample.delimiter) for number in numbers[:10]]
     numbers = numbers[len(first_rows) - len(_without_title(first_rows, sample.width)) :]
-    if len(numbers) == sample.width and not _counts_up(split_fields(lines[numbers[0]], sample.delimiter)[1:]):
+    if len(numbers) == sample.width:
         try:
             delimiter = None if sample.delimiter == " " else sample.delimiter
-            plain = np.loadtxt([lines[number] for number in numbers], delimiter=delimiter, comments=None, ndmin=2)
+            matrix = np.loadtxt([lines[number] for number in numbers], delimiter=delimiter, comments=None, ndmin=2)
         except ValueError:
             pass  # names, empty cells or decimal commas
         else:
-            return matrix_edges(plain, options)
+            _refuse_numbered_margins(matrix, options)
+            return matrix_edges(matrix, options)
     rows = _trimmed([split_fields(lines[number], sample.delimiter) for number in numbers])
-    names, order, top, left = _margins(rows)
+    names, order, top, left = _margins(rows) if len(rows) > 1 else (None, None, 0, 0)
     n = len(rows) - top
     for number, row in zip(numbers[top:], rows[top:], strict=True):
         if len(row) - left != n:
@@ -94,25 +92,53 @@ def text_matrix(content: bytes, sample: Sample, options: ReadOptions) -> Edges:
 
 def _margins(rows: list[list[str]]) -> tuple[list[str] | None, list[int] | None, int, int]:
     """The node names, the order that makes the rows match the columns, and how many rows and columns hold names."""
-    first, width = rows[0], len(rows[-1])
-    if len(rows) == width + 1:
+    first, width, labels = rows[0], len(rows[-1]), [row[0] for row in rows]
+    if len(rows) == width + 1 and first[0] and _are_names(first):
         return first, None, 1, 0
-    if len(rows) == width - 1:
-        return [row[0] for row in rows], None, 0, 1
-    labels, names = [row[0] for row in rows[1:]], first[len(first) - width + 1 :]
-    numbered = _counts_up(names) and labels == names and width > 4
-    headed = (
-        len(first) == width - 1 or not all(map(_is_value, first)) or (not first[0] and sorted(labels) == sorted(names))
-    )
-    if len(rows) != width or not (headed or numbered or (not first[0] and _counts_up(labels) and _counts_up(names))):
+    if len(rows) == width - 1 and first[0] and _are_names(labels):
+        return labels, None, 0, 1
+    if not _is_top(rows):
         return None, None, 0, 0
+    labels, names = labels[1:], first[1 - width :]
     if sorted(labels) == sorted(names):
-        places = {label: place for place, label in enumerate(labels)}
-        return names, [places[name] for name in names], 1, 1
-    if _counts_up(labels) or _counts_up(names):
-        return names if _counts_up(labels) else labels, None, 1, 1
+        return names, np.argsort(labels)[np.argsort(np.argsort(names))].tolist(), 1, 1
+    if len(labels) == len(names):
+        # R respells column names: `Left Insula` as `Left.Insula`, and 7 as `X7` or `V7`.
+        spellings = zip(map(plain, labels), map(plain, names), strict=True)
+        if _counts_up(names) or all(name in (label, f"x{label}", f"v{label}") for label, name in spellings):
+            return labels, None, 1, 1
+        if _counts_up(labels):
+            return names, None, 1, 1
     odd = min(set(labels) ^ set(names), default=labels[0])
     raise InputError(f"its rows and its columns have different names, such as {odd!r}; give both the same")
+
+
+def _is_top(rows: list[list[str]]) -> bool:
+    """Whether the first row names the columns, beside a corner that is above the names of the rows."""
+    first, width = rows[0], len(rows[-1])
+    names = first[1 - width :]
+    if len(first) == width - 1 or not any(map(is_number, names)):
+        return any(names) and (_are_names(names) or all(map(str.isdecimal, names)))
+    blank_diagonal = not any(row[place] for place, row in enumerate(rows) if place < len(row))
+    distinct = len(set(names)) == len(names) and all(name.isdecimal() or not _is_value(name) for name in names)
+    return distinct and not blank_diagonal and (not first[0] or not _is_value(first[0]))
+
+
+def _are_names(fields: list[str]) -> bool:
+    return _counts_up(fields) or sum(not _is_value(field) for field in fields) > len(fields) / 2
+
+
+def _refuse_numbered_margins(matrix: NDArray[np.float64], options: ReadOptions) -> None:
+    steps = np.arange(1, len(matrix))
+    if len(matrix) > 4 and not options.format and (matrix[0, 1:] == steps).all() and (matrix[1:, 0] == steps).all():
+        raise InputError(
+            "its first row and column count 1, 2, 3, ...; if they are names, leave the corner empty, "
+            "and if they are weights, add --format matrix"
+        )
+
+
+def _is_whole(field: str) -> bool:
+    return is_number(field) and field.isascii() and float(field.replace(",", ".")).is_integer() and field[0] != "-"
 
 
 def _counts_up(fields: list[str]) -> bool:

@@ -113,6 +113,8 @@ class Windows:
         if not sound.all():
             row = int(sound.argmin())
             raise BadRow(row, f"the time {values[row]} is not within the years 1000 to 3000; check --time-unit")
+        if exact and scale == 1e6 and self.seconds >= _SECONDS["d"] and _are_dates(values):
+            raise BadRow(0, f"the time {values[0]} looks like a date, not like seconds; add --time-format %Y%m%d")
         if exact:
             return values.astype(np.int64) * int(scale) if scale >= 1 else values.astype(np.int64) // 1000
         return np.floor(values * scale).astype(np.int64)
@@ -154,6 +156,12 @@ def _formatted(text: pa.Array, spelling: str) -> pa.Array:
             row = first_true(pc.equal(text, value))
             raise BadRow(row, f"the time {value[:80]!r} does not fit --time-format {spelling}") from None
     return pa.array(moments, pa.timestamp("us", "UTC" if "%z" in spelling else None)).take(coded.indices)
+
+
+def _are_dates(numbers: NDArray[Any]) -> bool:
+    if not len(numbers) or numbers.min() < 19000101 or numbers.max() > 21001231:
+        return False
+    return bool((numbers % 10000 <= 1231).all() and (numbers % 100 <= 31).all())
 
 
 def _micros(times: pa.Array) -> NDArray[np.int64]:
