@@ -50,9 +50,10 @@ def between(first, second, directed=False):
 
 def layer_pairs(random):
     """For each kind of layer: one layer, another that shares no edge with it, and whether they are directed."""
-    first, second = np.zeros((2, 4, 4))
-    first[[0, 3], [1, 2]] = second[[0, 1], [3, 2]] = 1
-    yield "the thesis's example", first, second, True
+    for source, target in ((2, 3), (3, 2)):
+        first, second = np.zeros((2, 4, 4))
+        first[[0, 3], [1, 2]] = second[[0, source - 1], [3, target - 1]] = 1
+        yield f"the thesis's example, with {source}→{target}", first, second, True
     first, second = (nx.to_numpy_array(nx.circulant_graph(LAYER_NODES, steps)) for steps in ([1, 2], [7, 11]))
     yield "two lattices of degree 4", first, second, False
     for _ in range(LAYER_DRAWS):
