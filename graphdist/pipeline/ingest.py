@@ -72,8 +72,8 @@ def ingest(
         others = {store.absolute(path) for path in (options.nodes, *aside) if path}
         sources = [source for source in sources if source.path not in others] or sources
         log = EventLog.of_files(store, sources, earlier.sources if earlier else None, options) if windows else None
-        reading = Reading(store, log.unread if log else dict(enumerate(sources)), options)
-        fragments = engine.keep(reading.fragments(engine))
+        reading = Reading(engine, log.unread if log else dict(enumerate(sources)), options)
+        fragments = engine.keep(reading.fragments())
         try:
             survey = Survey.of(engine, fragments)
             reading.check(survey.notes)

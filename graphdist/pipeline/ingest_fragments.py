@@ -25,7 +25,6 @@ from graphdist.readers.parsing import FORMATS, Parsed, Parser, empty_file, head_
 from graphdist.readers.scan import CONTENT, FILE, Scan
 from graphdist.readers.square_files import square_form
 from graphdist.readers.text_matrix import evident_form
-from graphdist.runs.store import Store
 
 # `graphs`, `labels` and `counts` are aligned. A graph that is a whole file is named by WHOLE_FILE and its path.
 OUTLINE = pa.schema(
@@ -42,6 +41,9 @@ WHOLE_FILE = "\x1f"
 STACKED = "\x1e"
 # A larger table is read in parallel.
 SPLIT_BYTES = 16 << 20
+# Spark hands Python the rows of a Parquet file far more slowly than one task reads them from its bytes.
+_SPARK_PARQUET_SHARE = 4
+_FEW_FILES = 8
 _LEAST_BATCH_BYTES = 2 << 20
 _LOCATED_BYTES = 4 << 30
 
@@ -62,13 +64,13 @@ class Note(msgspec.Struct, omit_defaults=True):
 class Reading:
     """How each of some files is to be read, from the heads of a few of them."""
 
-    def __init__(self, store: Store, sources: Mapping[int, Source], options: ReadOptions) -> None:
-        self._store, self._sources, self._options = store, sources, options
+    def __init__(self, engine: Engine, sources: Mapping[int, Source], options: ReadOptions) -> None:
+        self._engine, self._store, self._sources, self._options = engine, engine.store, sources, options
         self._layouts: dict[int, Layout] = {}
         self._kinds = {number: self._kind(number, source) for number, source in sources.items()}
 
-    def fragments(self, engine: Engine) -> Data:
-        sources, options, layouts = self._sources, self._options, self._layouts
+    def fragments(self) -> Data:
+        engine, sources, options, layouts = self._engine, self._sources, self._options, self._layouts
         square = square_form(self._store, list(sources.values()), options)
         chosen: dict[str, dict[int, Source]] = {kind: {} for kind in ("empty", "bytes", "lines", "parquet")}
         for number, kind in self._kinds.items():
@@ -80,7 +82,7 @@ class Reading:
             parts.append(_parsed(engine, Scan("bytes", files), partial(_from_bytes, files), options, square))
         if files := chosen["lines"]:
             parts.append(_parsed(engine, Scan("lines", files), partial(_from_lines, files, layouts), options))
-        if files := chosen["parquet"]:
+        for files in _alike(chosen["parquet"]):
             scan = Scan("parquet", files, partial(_columns_of, next(iter(files.values())), options))
             parts.append(_parsed(engine, scan, partial(_from_rows, files), options))
         return engine.union(parts if empty or len(parts) == 1 else parts[1:])
@@ -126,7 +128,8 @@ class Reading:
         if not compression and extension not in (*FORMATS, *ARCHIVES):
             head = self._store.head(source.path, 16 * HEAD_BYTES)
             if extension in PARQUET or head.startswith(b"PAR1"):
-                return "parquet"
+                whole = self._engine.name == "spark" and source.size <= _SPARK_PARQUET_SHARE * SPLIT_BYTES
+                return "bytes" if whole else "parquet"
             with naming(source.shown):
                 sample = head_sample(head[: head.rfind(b"\n") + 1])
                 if len(sample.rows) > 2 and evident_form(sample, source, self._options) == "edges":
@@ -198,6 +201,14 @@ def _parsed(
             yield _remark(Note(skipped=parser.skipped))
 
     return engine.map(engine.scan(scan), read, FRAGMENT)
+
+
+def _alike(files: Mapping[int, Source]) -> list[dict[int, Source]]:
+    """Spark gives the files of a scan one schema. A few files may each have their own; many are parts of a table."""
+    groups: dict[object, dict[int, Source]] = {}
+    for number, source in files.items():
+        groups.setdefault(number if len(files) <= _FEW_FILES else tuple(source.partitions), {})[number] = source
+    return list(groups.values())
 
 
 def _by_file(batch: pa.RecordBatch) -> Iterator[tuple[int, pa.RecordBatch]]:

@@ -81,6 +81,10 @@ def decode(content: bytes) -> str:
         raise InputError(f"row {row} is not UTF-8 text; save the file as UTF-8") from None
 
 
+def text_lines(content: bytes) -> list[str]:
+    return decode(content).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
 def split_fields(line: str, delimiter: str) -> list[str]:
     if '"' not in line:
         return line.split() if delimiter == " " else [field.strip() for field in line.split(delimiter)]
@@ -114,9 +118,7 @@ def sample_of(head: bytes) -> Sample:
             continue
         rows = {number: split_fields(line, delimiter) for number, line in content.items()}
         width, agreeing = Counter(len(fields) for fields in reversed(rows.values())).most_common(1)[0]
-        # Tabs and spaces mixed, or a comma within the last field of a row that has spaces: `1 2 0,5`.
-        spaced = any(re.fullmatch(r"\S+\s+[-+]?\d+", field) for field in next(reversed(rows.values())))
-        score = agreeing - 0.5 * (delimiter != " " and width == 2 and spaced and _all_numbers(content))
+        score = agreeing - 0.5 * (delimiter == "," and _is_spaced_numbers(next(reversed(content.values()))))
         if width > 1 and score > best_score:
             best, best_score = Sample(lines, delimiter, rows, width), score
     return best
@@ -169,8 +171,10 @@ def may_be_edge(line: str, layout: Layout) -> bool:
     return len(split) == len(layout.names) and is_number(fields.get(layout.roles.get("weight", ""), "1") or "x")
 
 
-def _all_numbers(lines: dict[int, str]) -> bool:
-    return all(map(is_number, next(reversed(lines.values())).split()))
+def _is_spaced_numbers(line: str) -> bool:
+    """As in `1 2 0,5`, where the comma is a decimal mark."""
+    fields = line.split()
+    return len(fields) > 2 and all(is_number(field) and field.strip(",") == field for field in fields)
 
 
 def _find_header(sample: Sample, options: ReadOptions) -> tuple[int, list[str] | None]:
@@ -188,8 +192,8 @@ def _find_header(sample: Sample, options: ReadOptions) -> tuple[int, list[str] |
         if (named := commented_header(line, sample.delimiter, options)) and len(named) == sample.width:
             return numbers[0], named
     # Words above rows of numbers, in another number of fields, are a title.
-    titles = takewhile(lambda row: not is_number(row[0]) and sum(map(bool, row)) not in (sample.width, 0), rows[:-1])
-    return numbers[len(list(titles)) if all(map(is_number, rows[-1][:2])) and all(rows[-1]) else 0], None
+    titles = takewhile(lambda row: not is_number(row[0]) and (len(row) != sample.width or not any(row[1:])), rows[:-1])
+    return numbers[len(list(titles)) if all(map(is_number, rows[-1][:2])) else 0], None
 
 
 def commented_header(line: str, delimiter: str, options: ReadOptions) -> list[str] | None:

@@ -10,9 +10,10 @@ from graphdist.errors import InputError
 from graphdist.readers.columns import plain
 from graphdist.readers.compression import unpacked
 from graphdist.readers.files import PARQUET, Files, split_name
-from graphdist.readers.layout import decode, is_blank, is_comment, is_number, sample_of, split_fields
+from graphdist.readers.layout import Sample, is_blank, is_comment, is_number, sample_of, split_fields, text_lines
 from graphdist.readers.rows import as_ids
 
+_UNNAMED = "column {}"
 _ID_COLUMNS = ("id", "node", "nodes", "nodeid", "name", "vertex", "roi", "region", "label")
 
 
@@ -29,7 +30,7 @@ def read_side_table(store: Files, path: str, is_key: Callable[[str], bool]) -> t
     if not rows:
         raise InputError(f"{path} is empty")
     if is_key(rows[0][0]):
-        return [f"column {place + 1}" for place in range(len(rows[0]))], rows
+        return [_UNNAMED.format(place + 1) for place in range(len(rows[0]))], rows
     header, *rows = rows
     # The row numbers that pandas and R write first.
     numbered = [row[0] for row in rows] in ([str(k + first) for k in range(len(rows))] for first in (0, 1))
@@ -39,12 +40,13 @@ def read_side_table(store: Files, path: str, is_key: Callable[[str], bool]) -> t
 
 
 def read_node_set(store: Files, path: str, used: set[str]) -> list[str]:
-    """The ids in the first column, in their order."""
-    header, rows = read_side_table(store, path, lambda key: key in used or plain(key) not in ("", *_ID_COLUMNS))
-    ids = [row[0] for row in rows]
-    if header[0] == "column 1" and ids[0] not in used and not is_number(ids[0]) and all(map(is_number, ids[1:] or "x")):
-        del ids[0]
-    return list(dict.fromkeys(filter(None, ids)))
+    """The ids in the first column. A first row is a header if it has a usual name, or is a word above numbers."""
+    header, rows = read_side_table(store, path, used.__contains__)
+    ids, first = [row[0] for row in rows], header[0]
+    above_numbers = not is_number(first) and all(map(is_number, ids))
+    if not (first == _UNNAMED.format(1) or plain(first) in _ID_COLUMNS or above_numbers):
+        ids.append(first)
+    return list(filter(None, ids))
 
 
 def _parquet_rows(content: bytes) -> list[list[str]]:
@@ -57,27 +59,28 @@ def _parquet_rows(content: bytes) -> list[list[str]]:
 
 def _text_rows(content: bytes, is_key: Callable[[str], bool]) -> list[list[str]]:
     sample = sample_of(content)
-    lines = decode(content).replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    delimiter, width = sample.delimiter, sample.width
-    if delimiter == " ":
-        first = next(iter(sample.rows.values()))
-        # Ids with spaces in them, one to a line; or names with spaces, which run to the end of theirs.
-        whole = any(is_key(" ".join(fields)) and not is_key(fields[0]) for fields in sample.rows.values())
-        width = 1 if whole else min(width, max(len(first), 2))
+    delimiter, width = sample.delimiter, _width(sample, is_key)
     rows: list[list[str]] = []
-    for number, line in enumerate(lines):
+    for number, line in enumerate(text_lines(content)):
         fields = split_fields(line, delimiter if width > 1 else "\t")
-        if is_blank(line) or (number not in sample.rows and is_comment(line) and line.lstrip()[1:2] in " \t#%"):
+        if is_blank(line) or (is_comment(line) and not is_key(fields[0])):
             continue
         if delimiter == " " and len(fields) > width:
             fields[width - 1 :] = [" ".join(fields[width - 1 :])]
-        if not rows and width > 1 and sum(map(bool, fields)) == 1 and fields[0] and not is_key(fields[0]):
-            if len(fields) == width - 1 and len(sample.rows.get(number + 1, ())) == width > 2:
-                rows.append(["", *fields])
-            continue  # a title
-        if not rows and len(fields) == width - 1:
-            fields.insert(0, "")  # R writes no name above its row names
+        if not rows and width > 1 and not is_key(fields[0]):
+            if fields[0] and not any(fields[1:]) and not (len(fields) == width - 1 and line.startswith('"')):
+                continue  # a title
+            if len(fields) == width - 1:
+                fields.insert(0, "")  # R writes no name above its row names
         if any(fields[width:]):
             raise InputError(f"row {number + 1} has {len(fields)} fields, and other rows have {width}")
         rows.append((fields + [""] * width)[:width])
     return rows
+
+
+def _width(sample: Sample, is_key: Callable[[str], bool]) -> int:
+    """Spaces that are not in quotes may be within ids, one to a line, or within names, which end their lines."""
+    if sample.delimiter != " " or any('"' in line for line in sample.lines):
+        return sample.width
+    rows = list(sample.rows.values())
+    return 1 if any(len(row) > 1 and is_key(" ".join(row)) for row in rows) else max(2, min(sample.width, len(rows[0])))

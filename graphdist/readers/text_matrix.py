@@ -10,7 +10,7 @@ from graphdist.errors import InputError
 from graphdist.readers.columns import is_header, plain
 from graphdist.readers.edges import BadRow, Edges
 from graphdist.readers.files import Source, split_name
-from graphdist.readers.layout import SAMPLE_LINES, Sample, decode, is_blank, is_comment, is_number, split_fields
+from graphdist.readers.layout import SAMPLE_LINES, Sample, is_blank, is_comment, is_number, split_fields, text_lines
 from graphdist.readers.matrices import matrix_edges
 from graphdist.readers.numbers import MISSING, as_numbers
 from graphdist.readers.options import ReadOptions
@@ -54,7 +54,7 @@ def evident_form(sample: Sample, source: Source, options: ReadOptions) -> str | 
 
 
 def text_matrix(content: bytes, sample: Sample, options: ReadOptions) -> Edges:
-    lines = decode(content).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    lines = text_lines(content)
     numbers = [number for number, line in enumerate(lines) if not (is_blank(line) or is_comment(line))]
     first_rows = [split_fields(lines[number], sample.delimiter) for number in numbers[:10]]
     numbers = numbers[len(first_rows) - len(_without_title(first_rows, sample.width)) :]

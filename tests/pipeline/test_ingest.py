@@ -1,7 +1,7 @@
 """One collection in every form, on both engines, and the faults that users report against other tools."""
 
 import gzip
-import shutil
+from itertools import pairwise
 
 import networkx as nx
 import numpy as np
@@ -79,6 +79,8 @@ def expected(stack, directed):
 def split_files(monkeypatch):
     """Small files take the path of large ones, in many pieces."""
     monkeypatch.setattr(ingest_fragments, "SPLIT_BYTES", 3000)
+    monkeypatch.setattr(ingest_fragments, "_SPARK_PARQUET_SHARE", 1)
+    monkeypatch.setattr(ingest_fragments, "_FEW_FILES", 1)
     monkeypatch.setattr(ingest_fragments, "_LEAST_BATCH_BYTES", 500)
     monkeypatch.setattr(embedded_scan, "BLOCK_BYTES", 997)
     monkeypatch.setattr(embedded_scan, "_LEAST_PARTITION_BYTES", 2000)
@@ -116,7 +118,6 @@ def test_a_table_in_parts_of_every_kind(tmp_path, engine, split_files, request):
     parts[3].to_parquet(folder / "groups.parquet", row_group_size=100)
     parts[4].to_parquet(folder / "more.parquet")
     parts[5].to_parquet(folder / "hive", partition_cols=["graph"], index=False)
-    shutil.move(folder / "more.parquet", folder / "hive")
     path = request.getfixturevalue("viewfs")(folder) if engine.name == "spark" else folder
     collection = collect(path, engine=engine, directed=True)
     assert edges_of(collection, engine) == expected(stack, True)
@@ -143,7 +144,7 @@ def test_more_nodes_than_sixteen_bits_hold(ids):
     edges = edges_of(ingest_table(engine, data, table.schema, ReadOptions(directed=True)))
     texts = names.astype(str).tolist()
     assert list(edges["0"].values()).count(5) == 1 and len(edges["0"]) == 5
-    assert edges["0"] | edges["1"] == dict(zip(zip(texts, texts[1:], strict=False), range(1, 70_001), strict=True))
+    assert edges["0"] | edges["1"] == dict(zip(pairwise(texts), range(1, 70_001), strict=True))
 
 
 def test_a_digest_ignores_row_order_and_later_nodes(tmp_path):

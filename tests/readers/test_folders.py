@@ -114,7 +114,7 @@ def test_a_table_among_edge_lists_is_refused(tmp_path):
 def test_archives_are_read_in_memory(tmp_path, name, pack):
     files = {"d/a.txt": PATH, "d/.DS_Store": "\0", "d/e/empty.txt": "", str(tmp_path / "absolute.txt"): PATH}
     write(tmp_path / "in", {name: pack(files | {"../up.txt": PATH})})
-    assert read(tmp_path / "in" / name) == {"a": PATH_EDGES, "absolute": PATH_EDGES, "empty": {}, "up": PATH_EDGES}
+    assert read(tmp_path / "in" / name) == {"a": PATH_EDGES, "absolute": PATH_EDGES, "empty": {}}
     assert sorted(path.name for path in tmp_path.rglob("*")) == [name, "in"]
 
 

@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import lzma
+from itertools import pairwise
 
 import pytest
 
@@ -61,7 +62,7 @@ def test_edge_lists_without_a_header(tmp_path, text):
 
 def test_ids_are_text(tmp_path):
     ids = ["007", "7", "NA", "a b", "1000000000000"]
-    rows = "".join(f"g,{a},{b}\n" for a, b in zip(ids, ids[1:], strict=False))
+    rows = "".join(f"g,{a},{b}\n" for a, b in pairwise(ids))
     assert collect(write(tmp_path, {"e.csv": "graph,source,target\n" + rows})).nodes == [
         "007",
         "7",

@@ -41,7 +41,7 @@ def test_windows_match_pandas_across_the_end_of_summer_time(tmp_path, window, ru
     expected = series.resample(rule, closed="left", label="left").sum()
     assert list(counts(tmp_path, times, window=window, timezone=zone).values()) == expected.tolist()
     graphs = collect(tmp_path, window=window, timezone=zone).graphs
-    assert graphs["time"].to_pylist() == list(expected.index)
+    assert graphs["time"].to_pylist() == list(expected.index.tz_convert("UTC"))
     assert len(set(graphs["graph"].to_pylist())) == len(expected)
 
 
