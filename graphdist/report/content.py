@@ -65,8 +65,8 @@ def page_content(
     ids = [_cut(collection.ids[row]) for row in shown]
     timezone = origin.settings["timezone"]
     times = _times(collection, shown, timezone)
-    unset = (None, [], "")
-    settings = ((key, value) for key, value in origin.settings.items() if value is not False and value not in unset)
+    # Of the settings that are off or empty, only a zero says something.
+    settings = ((key, value) for key, value in origin.settings.items() if value or type(value) in (int, float))
     return {
         "version": __version__,
         "title": _cut(origin.title),

@@ -44,6 +44,18 @@ def test_among_copies():
     assert np.isfinite(outliers(points).score).all()
 
 
+@pytest.mark.parametrize(("edges", "share"), [(10, 0.1), (36, 0.03), (36, 0.1)])
+def test_few_false_flags_among_tiny_graphs_with_tied_distances(edges, share):
+    assert outliers(np.random.default_rng(0).random((2000, edges)) < share).is_anomaly.mean() < 0.005
+
+
+def test_a_majority_of_copies_does_not_hide_an_outlier():
+    points = np.random.default_rng(0).normal(5, size=(100, 100))
+    points[40:] = 0
+    points[3] *= 5
+    assert flagged(points) == [3]
+
+
 def test_reason_is_volume_where_the_volume_is_odd_too():
     random = np.random.default_rng(0)
     points, volume = random.normal(size=(50, 100)), random.normal(1000, 30, 50)

@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score, silhouette_samples, silhouette_
 
 from graphdist.analysis import space
 from graphdist.pipeline import catalogue
-from tests.edge_folders import grouped_graphs, label_options, summary_of, write_folder, write_rows, write_edge_csv
+from tests.edge_folders import grouped_graphs, label_options, summary_of, write_edge_csv, write_folder, write_rows
 
 PATH = [("a", "b"), ("b", "c"), ("c", "d")]
 CLIQUE = np.argwhere(np.triu(np.ones((18, 18)), 1))
