@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import closing
 from typing import Unpack
+
+from msgspec.structs import replace
 
 from graphdist.api.conversion import NodeIds
 from graphdist.api.options import Reading, checked
@@ -13,7 +16,7 @@ from graphdist.measures.measure import Measure
 from graphdist.measures.registry import resolve_measure
 from graphdist.pipeline.ingest import ingest_table
 from graphdist.pipeline.pairwise import distance_rows
-from graphdist.readers.parquet import needed_columns
+from graphdist.readers.parquet import typed_roles_of
 from graphdist.sizes import parse_size
 
 
@@ -38,12 +41,10 @@ def pairwise_distances(
     if not measures or sum(not isinstance(spec, str) for spec in listed) > 1:
         raise UsageError("give one measure, or a list of names; register_measure gives your own a name")
     options, nodes = checked(reading)
-    engine = FrameEngine(edges, parse_size(memory))
-    rows = engine.edge_rows(lambda schema: needed_columns(schema, options))
-    collection = ingest_table(engine, rows, rows.schema, options, None if nodes is None else NodeIds().of(nodes))
-    try:
+    with closing(FrameEngine(edges, parse_size(memory))) as engine:
+        roles = typed_roles_of(engine.edge_schema, options)
+        rows = engine.edge_rows(roles)
+        options = replace(options, columns=",".join(f"{role}={role}" for role in roles))
+        collection = ingest_table(engine, rows, rows.schema, options, None if nodes is None else NodeIds().of(nodes))
         parts = [distance_rows(engine, spec, chosen, collection) for spec, chosen in measures.items()]
-        return engine.keep(engine.union(parts)).frame
-    finally:
-        for kept in filter(None, [collection.packed, collection.ledger]):
-            engine.release(kept)
+        return engine.hand_over(engine.union(parts))

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from graphdist.api.matrices import labelled, refuse_matrix_past_memory
 from graphdist.api.loading import load, named_in_errors
+from graphdist.api.matrices import labelled, refuse_matrix_past_memory
 from graphdist.api.options import Reading
 from graphdist.engines.embedded import EmbeddedEngine
 from graphdist.graphs.graph import Graph

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 import pyarrow as pa
@@ -38,16 +38,34 @@ class FrameEngine(SparkEngine):
         if isinstance(spark, sql.SparkSession):  # a Connect session is not
             self._errors = ErrorChannel(spark.sparkContext)
         self._edges = edges
+        self._kept: list[Distributed] = []
 
-    def edge_rows(self, choose: Callable[[pa.Schema], Sequence[str]]) -> Distributed:
-        """Only the chosen columns travel to Python."""
-        fields = [pa.field(field.name, _arrow_type(field.dataType)) for field in self._edges.schema]
-        chosen = set(choose(pa.schema(fields)))
-        places = [place for place, field in enumerate(fields) if field.name in chosen]
-        # By position, as Spark would parse the dots and backticks in a name.
-        numbered = self._edges.toDF(*(f"c{place}" for place in range(len(fields))))
-        frame = numbered.select(*(F.col(f"c{place}").alias(fields[place].name) for place in places))
-        return Distributed(frame, pa.schema([fields[place] for place in places]))
+    @property
+    def edge_schema(self) -> pa.Schema:
+        return pa.schema([(field.name, _arrow_type(field.dataType)) for field in self._edges.schema])
+
+    def edge_rows(self, columns: Mapping[str, str]) -> Distributed:
+        """These columns alone, each renamed to its key: `mapInArrow` fails on a name with a dot."""
+        schema = self.edge_schema
+        places = {key: schema.names.index(name) for key, name in columns.items()}
+        numbered = self._edges.toDF(*(f"c{place}" for place in range(len(schema))))
+        frame = numbered.select(*(F.col(f"c{place}").alias(key) for key, place in places.items()))
+        return Distributed(frame, pa.schema([(key, schema.types[place]) for key, place in places.items()]))
+
+    def keep(self, data: Distributed) -> Distributed:
+        self._kept.append(data)
+        return super().keep(data)
+
+    def hand_over(self, data: Distributed) -> DataFrame:
+        """Compute the result, which the caller then owns."""
+        frame = self.keep(data).frame
+        self._kept.pop()
+        return frame
+
+    def close(self) -> None:
+        """The session lives on, so nothing else may stay cached in it, even after an error."""
+        for data in self._kept:
+            self.release(data)
 
 
 def _arrow_type(kind: Any) -> pa.DataType:

@@ -11,7 +11,8 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+
+from graphdist.compare.jit import intrinsic
 
 # A run is four AVX-512 registers, enough to hide the latency of their sums. A tile's rows are one cache line each.
 RUN_BYTES, TILE_BYTES = 256, 64

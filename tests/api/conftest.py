@@ -20,3 +20,20 @@ def edge_table(matrices):
     ]
     table = pd.concat(tables)[["graph", "source", "target", "weight"]]
     return table.iloc[np.random.default_rng(0).permutation(len(table))]
+
+
+@pytest.fixture
+def plugin(tmp_path, monkeypatch):
+    """An installed package, as importlib.metadata sees one."""
+    folder = tmp_path / "site"
+    (folder / "hops-1.0.dist-info").mkdir(parents=True)
+    (folder / "hops-1.0.dist-info/METADATA").write_text("Name: hops\nVersion: 1.0\n")
+    (folder / "hops-1.0.dist-info/entry_points.txt").write_text(
+        "[graphdist.measures]\ntwo-hop = hops:measure\nbare = hops:paths\nlost = hops:nothing\n"
+    )
+    (folder / "hops.py").write_text(
+        'import graphdist\ndef paths(a):\n    "Paths of two steps."\n    return (a @ a).toarray()\n'
+        "measure = graphdist.custom_measure(paths)\n"
+    )
+    monkeypatch.syspath_prepend(folder)
+    return folder / "hops.py"

@@ -61,30 +61,11 @@ def test_a_bad_matrix_is_refused(matrices, function, message):
         pairwise_distances(matrices, custom_measure(function))
 
 
-@pytest.fixture
-def plugin(tmp_path, monkeypatch):
-    """An installed package, as importlib.metadata sees one."""
-    folder = tmp_path / "site"
-    (folder / "hops-1.0.dist-info").mkdir(parents=True)
-    (folder / "hops-1.0.dist-info/METADATA").write_text("Name: hops\nVersion: 1.0\n")
-    (folder / "hops-1.0.dist-info/entry_points.txt").write_text(
-        "[graphdist.measures]\ntwo-hop = hops:measure\nbare = hops:paths\nlost = hops:nothing\n"
-    )
-    (folder / "hops.py").write_text(
-        'import graphdist\ndef paths(a):\n    "Paths of two steps."\n    return a @ a\n'
-        'measure = graphdist.custom_measure(paths, "l1")\n'
-    )
-    monkeypatch.syspath_prepend(folder)
-    return folder / "hops.py"
-
-
-def test_an_entry_point_runs_on_both_engines(plugin, matrices, edge_table, tmp_path, cli, spark):
-    spark.sparkContext.addPyFile(str(plugin))
+def test_an_entry_point_runs_from_the_command_line(plugin, matrices, edge_table, tmp_path, cli):
     edge_table.to_parquet(tmp_path / "edges.parquet", index=False)
-    for name, flags in {"embedded": [], "spark": ["--master", "local[2]"]}.items():
-        cli("run", tmp_path / "edges.parquet", "--out", tmp_path / name, "--measure=two-hop", "--no-analysis", *flags)
-        found = graphdist.open(tmp_path / name).matrix("two-hop")
-        assert_allclose(found, expected(FUNCTIONS["sparse"], "l1", matrices), rtol=1e-5)
+    cli("run", tmp_path / "edges.parquet", "--out", tmp_path / "run", "--measure", "two-hop", "--no-analysis")
+    found = graphdist.open(tmp_path / "run").matrix("two-hop")
+    assert_allclose(found, expected(FUNCTIONS["sparse"], "frobenius", matrices), rtol=1e-5)
 
 
 def test_entry_points_are_described_or_refused(plugin, cli):

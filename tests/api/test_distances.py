@@ -106,7 +106,7 @@ def test_missing_weights():
     holed = np.array([[0, np.nan, 2], [np.nan, 0, 0], [2, 0, 0]])
     masked = np.ma.masked_equal(np.nan_to_num(holed, nan=9).astype(int), 9)
     for graph in (holed, masked, nx.Graph([(0, 1, {"weight": None}), (0, 2, {"weight": 2})])):
-        with pytest.raises(InputError, match="graph 0: .*NaN"):
+        with pytest.raises(InputError, match=r"graph 0: .*NaN"):
             distance(graph, np.zeros((3, 3)), "ged")
         assert distance(graph, np.zeros((3, 3)), "ged", missing="zero") == 4
 

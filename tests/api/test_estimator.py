@@ -68,7 +68,7 @@ def test_new_nodes_are_taken_or_refused(spec):
     if parse_measure(spec).survives_new_nodes:
         assert_allclose(estimator.transform([grown]), wanted, rtol=1e-5)
     else:
-        with pytest.raises(InputError, match="node 6 .* nodes="):
+        with pytest.raises(InputError, match=r"node 6 .* nodes="):
             estimator.transform([grown])
 
 

@@ -17,18 +17,24 @@ def cached(spark):
     return spark.sparkContext._jsc.getPersistentRDDs().size()
 
 
-def test_a_dataframe_in_and_out_with_the_session_untouched(spark, matrices, edge_table):
+def test_a_dataframe_in_and_out_with_the_session_untouched(spark, matrices, edge_table, plugin):
+    spark.sparkContext.addPyFile(str(plugin))
     edges = spark.createDataFrame(edge_table.rename(columns={"graph": "scan.id"}).assign(note="x"))
     settings, cached_before = spark.sql("SET").collect(), cached(spark)
-    own = graphdist.custom_measure(lambda a: a, "l1")
+    own = graphdist.custom_measure(lambda a: a.toarray() / a.shape[0])
     result = graphdist.spark.pairwise_distances(
-        edges, ["deltacon", "hamming", own], columns="graph=scan.id", nodes=[f"n{node}" for node in range(12)]
+        edges, ["deltacon", "two-hop", own], columns="graph=scan.id", nodes=[f"n{node}" for node in range(12)]
     )
     assert result.columns == ["measure", "graph_a", "graph_b", "distance"]
-    rows, padded = result.collect(), [np.pad(a, (0, 2)) for a in matrices]
+    rows = result.collect()
+    wanted = {
+        "deltacon": naive.distances("deltacon", matrices, False),
+        "two-hop": naive.distances("frobenius", [a @ a for a in matrices], False),
+        "custom": naive.distances("frobenius", matrices, False) / 12,
+    }
     assert len(rows) == 30
-    for spec, name in {"deltacon": "deltacon", "hamming": "hamming", "custom": "ged"}.items():
-        assert_allclose(upper_triangle(rows, spec), naive.distances(name, padded, False)[np.triu_indices(5, 1)], 1e-5)
+    for spec, matrix in wanted.items():
+        assert_allclose(upper_triangle(rows, spec), matrix[np.triu_indices(5, 1)], rtol=1e-5)
     result.unpersist()
     assert spark.sql("SET").collect() == settings and cached(spark) == cached_before
 
