@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import sys
 import threading
@@ -28,6 +29,7 @@ _DEFAULTS = {
     "spark.sql.adaptive.enabled": "false",
 }
 _LOOPBACK = {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1", "spark.ui.enabled": "false"}
+_WRONG_ENVIRONMENT = r"No module named '[\w.]+'|Can't get attribute '\w+'(?= on <module 'graphdist)"
 _BATCH_SETTINGS = ("spark.sql.execution.arrow.maxRecordsPerBatch", "spark.sql.parquet.columnarReaderBatchSize")
 _BULKY_BATCH_ROWS, _NARROW_BATCH_ROWS = 32, 131072
 # What Python and its libraries take before any data.
@@ -105,6 +107,11 @@ class SparkJobEngine(SparkEngine):
         except Exception as failure:
             if cause := java_failure(failure):
                 raise GraphdistError(f"Spark failed: {cause}") from failure
+            if found := re.search(_WRONG_ENVIRONMENT, str(failure)):
+                raise UsageError(
+                    f"the executors' Python lacks this version of graphdist or its libraries ({found[0]}); "
+                    "build the archive with scripts/pack-env, and name it in spark.archives and spark.pyspark.python"
+                ) from failure
             raise
         finally:
             finished.set()
