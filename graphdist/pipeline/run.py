@@ -154,7 +154,7 @@ def _known(engine: Engine, run: Run, options: AppendOptions) -> Earlier:
     if engine.store.stat(run.path(layout.SOURCES)):
         parts = [part for batch in run.manifest.batches for part in run.parts(layout.ledger_batch(batch.batch))]
         sources, ledger = run.table(layout.SOURCES), engine.load(parts, LEDGER)
-    return Earlier(run.nodes["node"].to_pylist(), run.manifest.directed, sources, ledger, options.replace)
+    return Earlier(run.nodes["node"].to_pylist(), run.manifest.directed, sources, ledger, options.replace, run.graphs)
 
 
 def _event_count(sources: pa.Table | None) -> int:
