@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 from graphdist.errors import InputError
 from graphdist.pipeline.engine import Data, Engine
 from graphdist.pipeline.ingest_events import EventLog
-from graphdist.pipeline.ingest_fragments import WHOLE_FILE, Reading, table_fragments
+from graphdist.pipeline.ingest_fragments import WHOLE_FILE
 from graphdist.pipeline.ingest_packing import PIECES, indexed_pieces, pack_graphs
+from graphdist.pipeline.ingest_reading import Reading, table_fragments
 from graphdist.pipeline.ingest_survey import Survey, is_directed, named_graphs, node_index, stored_ids
 from graphdist.readers.columns import listing, typed_roles
 from graphdist.readers.files import list_sources

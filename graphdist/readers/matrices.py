@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,7 @@ def matrix_edges(matrix: Any, options: ReadOptions, names: Sequence[str] | None 
     check_nodes("the matrix", n)
     if names is not None and len(set(names)) < n:
         raise InputError(f"two nodes are called {Counter(names).most_common(1)[0][0]}; give each its own name")
-    nodes = number_names(np.arange(n)) if names is None else pa.array(names, pa.string())
+    nodes = _positions(n) if names is None else pa.array(names, pa.string())
     rows, columns, values = _cells(matrix)
     on_diagonal = rows == columns
     if np.count_nonzero(on_diagonal) == n and _is_filler(values[on_diagonal]):
@@ -52,10 +53,15 @@ def matrix_edges(matrix: Any, options: ReadOptions, names: Sequence[str] | None 
         below = rows[lower] * n + columns[lower], values[lower]
         if mean := _mirror_mean(*below, columns[upper] * n + rows[upper], values[upper]):
             loops = np.flatnonzero(rows == columns)
-            rows, columns = np.divmod(np.r_[mean[0], rows[loops] * (n + 1)], n)
-            values, direction = np.r_[mean[1], values[loops]], Direction.SYMMETRIC
+            rows, columns = np.divmod(np.append(mean[0], rows[loops] * (n + 1)), n)
+            values, direction = np.append(mean[1], values[loops]), Direction.SYMMETRIC
     weights = None if (values == 1).all() else values
     return Edges.of_one_graph(nodes, rows, columns, weights, direction, positional=names is None)
+
+
+@lru_cache(maxsize=1)
+def _positions(n: int) -> pa.Array:
+    return number_names(np.arange(n))
 
 
 def _cells(matrix: Any) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float64]]:

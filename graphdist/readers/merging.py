@@ -94,18 +94,15 @@ def _combined(keys: NDArray[Any], weights: Weights, rule: str | None, nodes: Seq
 
 def _refuse_doubtful_direction(keys: NDArray[Any], weights: Weights, nodes: Sequence[Any]) -> None:
     """An undirected edge list has every pair one way round, or every pair both ways with one weight."""
-    turned = _reversed(keys)
-    partners = np.searchsorted(keys, turned).clip(max=len(keys) - 1)
-    answered = keys[partners] == turned
-    mutual = np.flatnonzero(answered & (keys != turned))
-    if not len(mutual):
-        return
-    if not answered.all():
-        raise InputError(
-            f"it has {_pair(keys[mutual[0]], nodes)} in both directions but {_pair(keys[answered.argmin()], nodes)} "
-            f"in one, so it may be directed; {_ASK}"
-        )
-    if weights is not None and len(clashes := _unequal(weights, weights[partners])):
+    turned, turned_weights = _sorted(_reversed(keys), weights)
+    if not np.array_equal(keys, turned):
+        answered = turned[np.searchsorted(turned, keys).clip(max=len(keys) - 1)] == keys
+        if len(mutual := keys[answered & (keys != _reversed(keys))]):
+            raise InputError(
+                f"it has {_pair(mutual[0], nodes)} in both directions but {_pair(keys[answered.argmin()], nodes)} "
+                f"in one, so it may be directed; {_ASK}"
+            )
+    elif weights is not None and turned_weights is not None and len(clashes := _unequal(weights, turned_weights)):
         raise InputError(
             f"{_pair(keys[clashes[0]], nodes)} has another weight than its reverse, so it may be directed; {_ASK}"
         )

@@ -15,7 +15,7 @@ from graphdist.engines import embedded_scan
 from graphdist.engines.embedded import EmbeddedEngine
 from graphdist.errors import InputError
 from graphdist.measures.registry import BUILT_IN
-from graphdist.pipeline import ingest_fragments
+from graphdist.pipeline import ingest_fragments, ingest_reading
 from graphdist.pipeline.ingest import ingest_table
 from graphdist.readers import parquet
 from graphdist.readers.options import ReadOptions
@@ -78,9 +78,9 @@ def expected(stack, directed):
 @pytest.fixture
 def split_files(monkeypatch):
     """Small files take the path of large ones, in many pieces."""
-    monkeypatch.setattr(ingest_fragments, "SPLIT_BYTES", 3000)
-    monkeypatch.setattr(ingest_fragments, "_SPARK_PARQUET_SHARE", 1)
-    monkeypatch.setattr(ingest_fragments, "_FEW_FILES", 1)
+    monkeypatch.setattr(ingest_reading, "SPLIT_BYTES", 3000)
+    monkeypatch.setattr(ingest_reading, "_SPARK_PARQUET_SHARE", 1)
+    monkeypatch.setattr(ingest_reading, "_FEW_FILES", 1)
     monkeypatch.setattr(ingest_fragments, "_LEAST_BATCH_BYTES", 500)
     monkeypatch.setattr(embedded_scan, "BLOCK_BYTES", 997)
     monkeypatch.setattr(embedded_scan, "_LEAST_PARTITION_BYTES", 2000)
