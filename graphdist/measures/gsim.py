@@ -103,7 +103,7 @@ class GSim(Measure):
         bounds = np.full(graph.n, np.inf)
         if self.hops:
             pairs = zip(directions, backward, strict=True)
-            bounds = sum(walk_counts(back, steps, walk_counts(step, steps)) for (step, _), back in pairs)
+            bounds = np.sum([walk_counts(back, steps, walk_counts(step, steps)) for (step, _), back in pairs], axis=0)
         return Rows(block, bounds, nodes, most, "gsim")
 
     def shares(self, directed: bool) -> tuple[float, float]:

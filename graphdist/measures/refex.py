@@ -108,7 +108,7 @@ def log_bins(values: NDArray[Any]) -> NDArray[np.int8]:
 
 
 def _sampled_rows(sample: Sequence[Graph], state: State) -> NDArray[np.float64]:
-    taken = np.searchsorted(np.cumsum([graph.edges for graph in sample]), _SAMPLED_EDGES) + 1
+    taken = int(np.searchsorted(np.cumsum([graph.edges for graph in sample]), _SAMPLED_EDGES)) + 1
     graphs, random = sample[:taken], np.random.default_rng(0)
     rows = [np.empty((0, len(state["scales"])))]
     for graph in graphs:
