@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import closing
-from typing import Unpack
+from typing import Any, Unpack
 
 from msgspec.structs import replace
 
@@ -36,7 +36,7 @@ def pairwise_distances(
     The work is done before this returns, so that bad input raises here. The result is persisted on the executors'
     disks until its `unpersist()`; nothing else is left behind.
     """
-    listed = measure if isinstance(measure, list | tuple) else [measure]
+    listed: list[Any] = list(measure) if isinstance(measure, list | tuple) else [measure]
     measures = {spec if isinstance(spec, str) else "custom": resolve_measure(spec) for spec in listed}
     if not measures or sum(not isinstance(spec, str) for spec in listed) > 1:
         raise UsageError("give one measure, or a list of names; register_measure gives your own a name")

@@ -54,7 +54,7 @@ def graph_edges(graph: Any, options: ReadOptions, ids: NodeIds) -> Edges:
     if is_instance(graph, "scipy.sparse", "sparray") or is_instance(graph, "scipy.sparse", "spmatrix"):
         return matrix_edges(graph, options)
     if isinstance(graph, np.ma.MaskedArray):
-        return matrix_edges(graph.astype(np.result_type(graph, 0.0)).filled(np.nan), options)
+        return matrix_edges(np.ma.filled(graph.astype(np.result_type(graph, 0.0)), np.nan), options)
     if isinstance(graph, list | tuple):
         return matrix_edges(_numbers(graph), options)
     if hasattr(graph, "__array__"):

@@ -86,7 +86,7 @@ def _listed_items(graphs: Any, options: ReadOptions, ids: NodeIds) -> list[_Item
         graphs = np.moveaxis(graphs, 2, 0)
     is_named = isinstance(graphs, Mapping) or is_instance(graphs, "pandas", "Series")
     items = []
-    for name, graph in graphs.items() if is_named else enumerate(graphs):  # type: ignore[attr-defined]
+    for name, graph in graphs.items() if is_named else enumerate(graphs):
         with _naming(name):
             if not _is_stored(graph):
                 items.append(_Item(name, graph_edges(graph, options, ids), options_for(graph, options)))
