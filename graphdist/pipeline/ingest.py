@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,9 +50,9 @@ class Collection:
     graphs: pa.Table  # graph, label, time, active_nodes, edges, total_weight, negative_weight, digest
     packed: Data  # kept; its `graph` is the row in `graphs`
     reading: list[str]  # how the input was understood, for people
+    repeats: int = 0  # rows that repeated a pair
     sources: pa.Table | None = None  # of an event log: every file that the run has read
     ledger: Data | None = None  # of an event log: the rows of the files that were read now; kept
-    repeats: int = 0  # rows that repeated a pair
 
 
 def ingest(
@@ -144,8 +144,8 @@ def _collection(
     if stored and graphs.names[0].as_py().startswith(WHOLE_FILE):
         table = stored_ids(table, stored)
     reading = _summary(survey, graphs.ids, facts, len(nodes), directed, options, skipped)
-    events = (log.table(), ledger) if log else (None, None)
-    return Collection(nodes.to_pylist(), directed, table, packed, reading, *events, pc.sum(facts["repeats"]).as_py())
+    collection = Collection(nodes.to_pylist(), directed, table, packed, reading, pc.sum(facts["repeats"]).as_py())
+    return replace(collection, sources=log.table(), ledger=ledger) if log else collection
 
 
 def _summary(

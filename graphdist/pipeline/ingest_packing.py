@@ -146,7 +146,7 @@ class _Packer:
                 widened = keys.view(np.uint16).astype(np.uint32) if kind.itemsize == 8 and not wide else keys
                 pieces[number].append((widened.view(kind), weights.view(np.float64)))
         for number in range(self.bounds[task], self.bounds[task + 1]):
-            rows = _joined(pieces.pop(number, None) or [(np.empty(0, kind), np.empty(0))])
+            rows = _joined(pieces.pop(number, [(np.empty(0, kind), np.empty(0))]))
             try:
                 said = Direction(self.graphs.directions[number])
                 graph, repeats = merge_rows(*rows, said, self.directed, self.nodes, self.options)
@@ -168,7 +168,7 @@ def _joined(pieces: list[tuple[NDArray[Any], NDArray[Any]]]) -> tuple[NDArray[An
 
 def _renumbered(keys: NDArray[np.uint8], numbers: NDArray[Any], wide: bool) -> NDArray[Any]:
     """Keys on a fragment's own node numbers, as keys on the index; both ends of each are looked up at once."""
-    ends = keys.view(np.uint32 if len(numbers) > NARROW_NODES else np.uint16)
+    ends: NDArray[Any] = keys.view(np.uint32 if len(numbers) > NARROW_NODES else np.uint16)
     half = np.uint32 if wide else np.uint16
     unchanged = ((numbers == np.arange(len(numbers))) | (numbers < 0)).all()
     ends = ends.astype(half, copy=False) if unchanged else numbers.astype(half).take(ends)

@@ -127,7 +127,8 @@ def _parsed(
     split = scan.kind != "bytes"
 
     def read(batches: Batches) -> Batches:
-        parser, current = Parser(options, square), []
+        parser = Parser(options, square)
+        current: list[int] = []
 
         def pieces() -> Iterator[tuple[int, pa.RecordBatch]]:
             for batch in batches:

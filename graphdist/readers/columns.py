@@ -121,10 +121,11 @@ def _recognised(names: Sequence[str], given: Roles) -> Roles:
     spelled = next((pair for pair in ends if all(pair[role] in known or role in given for role in pair)), {})
     for role, usual in _NAMES.items():
         spelled[role] = next((name for name in usual.split() if name in known), role)
-    roles = {}
+    roles: dict[str, str] = {}
     for role, spelling in spelled.items():
         matches = [name for name in names if plain(name) == spelling]
         if len(matches) > 1 and role not in given:
             raise InputError(f"two columns are called {matches[0]}; give the roles by position with --columns")
-        roles |= dict.fromkeys([role] * len(matches), *matches[:1])
+        if matches:
+            roles[role] = matches[0]
     return roles

@@ -41,12 +41,12 @@ def matrix_edges(matrix: Any, options: ReadOptions, names: Sequence[str] | None 
     rows, columns, values = _cells(matrix)
     on_diagonal = rows == columns
     if np.count_nonzero(on_diagonal) == n and _is_filler(values[on_diagonal]):
-        rows, columns, values = (part[~on_diagonal] for part in (rows, columns, values))
+        rows, columns, values = rows[~on_diagonal], columns[~on_diagonal], values[~on_diagonal]
     if not (finite := np.isfinite(values)).all():
         if options.missing == "error":
             node = nodes[int(np.bincount(np.r_[rows[~finite], columns[~finite]]).argmax())]
             raise InputError(f"node {node} has weights that are empty, NaN or infinite; {MISSING_MEND}")
-        rows, columns, values = (part[finite] for part in (rows, columns, values))
+        rows, columns, values = rows[finite], columns[finite], values[finite]
     lower, upper = np.flatnonzero(rows > columns), np.flatnonzero(rows < columns)
     direction = Direction.DIRECTED if len(lower) and len(upper) else Direction.TRIANGLE
     if direction == Direction.DIRECTED and not options.directed:

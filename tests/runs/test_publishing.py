@@ -62,8 +62,11 @@ def finished(tmp_path):
 
 @pytest.mark.parametrize(
     ("job", "first", "settings"),
-    [(append, 4, {"no_analysis": True}), (append, 3, {"no_analysis": True, "replace": True})]
-    + [(run, 2, SETTINGS | {"overwrite": True})],
+    [
+        (append, 4, {"no_analysis": True}),
+        (append, 3, {"no_analysis": True, "replace": True}),
+        (run, 2, SETTINGS | {"overwrite": True}),
+    ],
     ids=["append", "replace", "overwrite"],
 )
 def test_death_before_any_change_leaves_the_old_run_or_the_new(tmp_path, finished, job, first, settings):
