@@ -45,7 +45,7 @@ class BeliefSystem:
         # An affinity can be below zero only by rounding.
         if n <= _SMALL:
             inverse = self.inverse()
-            roots = np.sqrt(np.abs(inverse)).astype(np.float32)
+            roots = np.sqrt(np.abs(inverse), out=np.empty((n, n), np.float32))
         else:
             from graphdist.measures import bordering
 

@@ -39,6 +39,15 @@ def syrk(factor: NDArray[Any], out: NDArray[Any], alpha: float = 1.0, beta: floa
     _call("syrk", out, b"U", way, rows, inner, float(alpha), *data, float(beta), *_output(out))
 
 
+def cholesky_inverse(matrix: NDArray[Any]) -> None:
+    """Overwrite the lower triangle of a symmetric positive definite matrix with that of its inverse."""
+    status, arguments = ctypes.c_int(), (b"U", len(matrix), *_output(matrix))
+    for name in ("potrf", "potri"):
+        _call(name, matrix, *arguments, ctypes.byref(status))
+        if status.value:
+            raise np.linalg.LinAlgError("the matrix is not positive definite")
+
+
 def eigenvalues(matrix: NDArray[Any]) -> NDArray[Any]:
     """Those of a symmetric matrix, rising. It is overwritten. NumPy's `eigvalsh` holds the GIL up to 500 rows."""
     n = len(matrix)

@@ -8,17 +8,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graphdist.measures.blas import gemm
+from graphdist.measures.blas import cholesky_inverse, gemm
 
 _LEAF = 64
 _STRIP = 128
+# Up to here LAPACK is quicker than the recursion's many small calls.
+_CHOLESKY_LEAF = 256
+_ABOVE = ~np.tri(_LEAF, dtype=bool)
 
 
 def invert_positive_definite(matrix: NDArray[Any]) -> NDArray[Any]:
     """Overwrite a symmetric positive definite matrix with its inverse. Both triangles are read and written."""
-    if len(matrix) <= _LEAF:
+    if len(matrix) <= _LEAF:  # not worth importing SciPy
         matrix[:] = np.linalg.inv(matrix)
         return matrix
+    if len(matrix) <= _CHOLESKY_LEAF:
+        cholesky_inverse(matrix)
+        return mirror_lower(matrix)
     head, upper, lower, tail = _quarters(matrix)
     invert_positive_definite(head)
     solved = np.empty(lower.shape, matrix.dtype)
@@ -61,12 +67,11 @@ def symmetric_product(
 
 def mirror_lower(matrix: NDArray[Any]) -> NDArray[Any]:
     """Copy the lower triangle over the upper one."""
-    above = ~np.tri(_LEAF, dtype=bool)
     for start in range(0, len(matrix), _LEAF):
         stop = start + _LEAF
         matrix[:start, start:stop] = matrix[start:stop, :start].T
         corner = matrix[start:stop, start:stop]
-        np.copyto(corner, corner.T, where=above[: len(corner), : len(corner)])
+        np.copyto(corner, corner.T, where=_ABOVE[: len(corner), : len(corner)])
     return matrix
 
 

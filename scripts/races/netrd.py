@@ -17,7 +17,7 @@ sys.path.append(str(Path(__file__).parents[2]))
 from tests.netrd_oracle import netrd_distances
 
 _AGREEMENT = 1e-5
-_REPEATS_OF_A_PAIR = 30
+_REPEATS_OF_A_PAIR = 100
 
 
 def best(work, repeats):

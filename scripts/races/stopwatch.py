@@ -17,7 +17,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 ROOT = Path(__file__).resolve().parents[2]
-_SECONDS_WORTH_REPEATING = 6
+_SECONDS_WORTH_REPEATING = 5
 
 
 class Timed(NamedTuple):
@@ -55,10 +55,10 @@ def timed(*command, out=None, **options):
 
 
 def best_of(*sides):
-    """Each side's best time. They take turns, three times if all are short."""
+    """Each side's best time. They take turns, twice if all are short."""
     rounds = [[side() for side in sides]]
     if max(rounds[0]).seconds < _SECONDS_WORTH_REPEATING:
-        rounds += [[side() for side in sides] for _ in range(2)]
+        rounds += [[side() for side in sides]]
     return [min(times) for times in zip(*rounds, strict=True)]
 
 

@@ -21,16 +21,16 @@ _OTHERS = [
 SUITES = {
     "main": {"ds2-1000x1000": _PAPERS, "ds2-500x500": _PAPERS, "ds2-100x100": _CORE},
     "shapes": {
-        "directed-400x600": [*_CORE, "gsim"],
-        "weighted-400x600": [*_CORE, "gsim"],
-        "dense-400x400": [*_CORE, "gsim"],
-        "powerlaw-100x1500": [*_CORE, "gsim"],
-        "nearcopies-400x600": _CORE,
-        "uniform-337x613": _CORE,
-        "csv-400x600": _CORE,
-        "files-5000x60": _CORE,
+        "directed-200x500": [*_CORE, "gsim"],
+        "weighted-200x500": [*_CORE, "gsim"],
+        "dense-250x400": [*_CORE, "gsim"],
+        "powerlaw-20x1200": [*_CORE, "gsim"],
+        "nearcopies-200x500": _CORE,
+        "uniform-211x487": _CORE,
+        "csv-200x500": _CORE,
+        "files-4000x60": _CORE,
     },
-    "measures": {"ds2-400x600": _OTHERS},
+    "measures": {"ds2-200x500": _OTHERS},
 }
 _AGREEMENT = 1e-3
 
