@@ -20,7 +20,7 @@ class Edges:
         if os.path.isdir(path):
             from pyarrow import csv
 
-            layout = csv.ReadOptions(autogenerate_column_names=True, use_threads=False), csv.ParseOptions(" ")
+            layout = csv.ReadOptions(autogenerate_column_names=True, use_threads=False), csv.ParseOptions(delimiter=" ")
             files = [csv.read_csv(f"{path}/{name}", *layout) for name in sorted(os.listdir(path))]
             table, self.starts = pa.concat_tables(files), np.cumsum([0, *map(len, files)])
         else:

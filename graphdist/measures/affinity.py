@@ -6,10 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphdist.graphs.graph import Graph
+from graphdist.measures.active import density
 from graphdist.measures.linalg import invert_dominant, invert_positive_definite, mirror_lower
 
 # Up to this size a dense inverse is quicker than iterating, and than starting numba.
 _SMALL = 384
+_FULL, _SMALL_IF_FULL = 0.7, 512
 _COLUMNS = 8
 _MOST_ITERATIONS = 400
 
@@ -28,8 +30,15 @@ class BeliefSystem:
     def row_sums(self) -> NDArray[np.float64]:
         return 1 - self.epsilon * (1 - self.epsilon) * self.strengths
 
+    @property
+    def _is_for_blas(self) -> bool:
+        """Bordering gains little on a full matrix: too little to start numba for, unless it is large and symmetric."""
+        graph = self.graph
+        return graph.n <= _SMALL or (density(graph) > _FULL and (graph.directed or graph.n <= _SMALL_IF_FULL))
+
     def inverse(self) -> NDArray[np.float64]:
-        if (n := self.graph.n) > _SMALL:
+        n = self.graph.n
+        if not self._is_for_blas:
             from graphdist.measures.bordering import bordered_inverse
 
             inverse = bordered_inverse(self.diagonal, self.graph, self.epsilon)[:n, :n]
@@ -43,7 +52,7 @@ class BeliefSystem:
         """√inverse − I; of an undirected graph's, only the lower triangle is sure to be filled."""
         n = self.graph.n
         # An affinity can be below zero only by rounding.
-        if n <= _SMALL:
+        if self._is_for_blas:
             inverse = self.inverse()
             roots = np.sqrt(np.abs(inverse), out=np.empty((n, n), np.float32))
         else:

@@ -15,6 +15,7 @@ from graphdist.readers.options import ReadOptions
 
 Weights = NDArray[np.float64] | None
 _ROUNDING = 1e-9
+_CELLS_PER_ROW = 3
 _ASK = "say which it is with --directed or --undirected"
 
 
@@ -57,6 +58,13 @@ def _sorted(keys: NDArray[Any], weights: Weights) -> tuple[NDArray[Any], Weights
     if keys.itemsize == 8:
         order = np.argsort(keys)
         return keys[order], weights[order]
+    sources, targets = key_ends(keys)
+    if (side := int(keys.view(np.uint16).max()) + 1) ** 2 < _CELLS_PER_ROW * len(keys):
+        # The rows of a nearly full matrix are sorted by putting each in its cell, unless two share one.
+        rows_at = np.full(side * side, -1, np.int32)
+        rows_at[sources.astype(np.intp) * side + targets] = np.arange(len(keys), dtype=np.int32)
+        if len(order := rows_at[rows_at >= 0].astype(np.intp)) == len(keys):
+            return keys.take(order), weights.take(order)
     # Sorting keys with their row numbers attached is several times as fast as argsort.
     tagged = np.arange(len(keys), dtype=np.uint64)
     tagged.view(np.uint32)[1::2] = keys

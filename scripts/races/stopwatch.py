@@ -4,9 +4,9 @@ import argparse
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import threading
-import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +18,14 @@ import pyarrow.parquet as pq
 
 ROOT = Path(__file__).resolve().parents[2]
 _SECONDS_WORTH_REPEATING = 5
+# A child's peak memory starts at its parent's, so the parent must be small.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+code = subprocess.call(sys.argv[1:], stdout=sys.stderr)
+print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(code)
+"""
 
 
 class Timed(NamedTuple):
@@ -39,19 +47,17 @@ def timed(*command, out=None, **options):
         nonlocal peak
         while not finished.wait(1):
             with suppress(psutil.Error):
-                peak = max(peak, sum(process.memory_info().rss for process in [root, *root.children(True)]))
+                peak = max(peak, sum(process.memory_info().rss for process in root.children(True)))
 
-    with tempfile.TemporaryFile("w+") as log:
-        began = time.perf_counter()
-        process = psutil.Popen(list(map(str, command)), stdout=log, stderr=subprocess.STDOUT, **options)
-        threading.Thread(target=watch, args=[process], daemon=True).start()
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - began
-        finished.set()
-        if status:
-            log.seek(0)
-            raise SystemExit(f"{' '.join(map(str, command))} failed:\n{log.read()[-3000:]}")
-    return Timed(seconds, max(peak, usage.ru_maxrss * 1024) / 1e9)
+    launcher = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
+    process = psutil.Popen(launcher, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
+    threading.Thread(target=watch, args=[process], daemon=True).start()
+    figures, log = process.communicate()
+    finished.set()
+    if process.returncode:
+        raise SystemExit(f"{' '.join(map(str, command))} failed:\n{log[-3000:]}")
+    seconds, kilobytes = map(float, figures.split())
+    return Timed(seconds, max(peak, kilobytes * 1024) / 1e9)
 
 
 def best_of(*sides):

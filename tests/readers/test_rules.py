@@ -5,6 +5,10 @@ import pytest
 from scipy.stats import rankdata
 
 from graphdist.errors import InputError
+from graphdist.graphs.graph import edge_keys
+from graphdist.readers.edges import Direction
+from graphdist.readers.merging import merge_rows
+from graphdist.readers.options import ReadOptions
 from tests.readers.reading import collect, read, read_text, write
 
 HEADER = "source,target,weight\n"
@@ -73,3 +77,15 @@ def test_the_node_set(tmp_path, listed):
     assert collect(tmp_path, nodes=str(tmp_path / "nodes.txt")).nodes == ["b a", "c", "z"]
     with pytest.raises(InputError, match=r"node y is not in .*nodes\.txt"):
         read(write(tmp_path, {"h.csv": "source,target\nc,y\n"}), nodes=str(tmp_path / "nodes.txt"))
+
+
+@pytest.mark.parametrize("repeats", [0, 3])
+def test_a_full_matrix_in_any_order_keeps_each_weight_on_its_pair(repeats):
+    random = np.random.default_rng(0)
+    cells = np.r_[random.permutation(81), random.choice(81, repeats)]
+    weights, expected = random.random(len(cells)), np.zeros(81)
+    np.add.at(expected, cells, weights)
+    keys = edge_keys(*np.divmod(cells, 9), wide=False)
+    graph, found = merge_rows(keys, weights, Direction.LISTED, True, range(9), ReadOptions(duplicates="sum"))
+    assert found == repeats and (np.diff(graph.keys.astype(int)) > 0).all()
+    np.testing.assert_allclose(graph.dense().ravel(), expected)
