@@ -6,6 +6,7 @@ from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
+from numpy.polynomial import Chebyshev, Polynomial
 from numpy.typing import NDArray
 
 from graphdist.graphs.graph import Graph
@@ -14,8 +15,8 @@ from graphdist.measures.laplacian import NORMALISED, normalised_laplacian
 from graphdist.measures.linalg import mirror_lower, symmetric_product
 from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure
 
-# Taylor's series to this degree gives exp(X) − I to 1e-9 of its size while the norm of X is at most 1/2.
-_DEGREE = 9
+# The factors of X, X², ... X⁹ that give exp(X) − I to 1e-9 of its size while the eigenvalues of X are in [−2, 0].
+_FACTORS = Chebyshev.interpolate(lambda x: np.expm1(x) / x, 8, [-2, 0]).convert(kind=Polynomial).coef
 
 
 @dataclass(frozen=True)
@@ -47,20 +48,17 @@ class Diffusion(Measure):
 
 def _heat_less_identity(laplacian: NDArray[np.float64], time: float) -> NDArray[np.float64]:
     """exp(−time·L) − I by scaling and squaring: a few symmetric products cost less than the eigenvectors."""
-    squarings = max(0, math.ceil(math.log2(4 * time)))  # the norm of L is at most 2
-    step = laplacian
-    step *= -time / 2**squarings
-    square = _add_product(step, step, np.zeros_like(step))
-    cube = _add_product(step, square, np.zeros_like(step))
+    squarings = max(0, math.ceil(math.log2(time)))  # the norm of L is at most 2
+    step, square, cube = powers = np.zeros((3, *laplacian.shape))
+    np.multiply(laplacian, -time / 2**squarings, out=step)
+    np.matmul(step, step.T, out=square)
+    _add_product(step, square, cube)
 
     def three_terms(first: int) -> NDArray[np.float64]:
-        terms = step / math.factorial(first)
-        terms += square / math.factorial(first + 1)
-        terms += cube / math.factorial(first + 2)
-        return terms
+        return np.tensordot(_FACTORS[first : first + 3], powers, 1)
 
-    change = three_terms(_DEGREE - 2)
-    for first in range(_DEGREE - 5, 0, -3):
+    change = three_terms(6)
+    for first in (3, 0):
         change = _add_product(cube, change, three_terms(first))
     for _ in range(squarings):
         change = _add_product(change, change, 2 * change)

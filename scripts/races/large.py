@@ -1,14 +1,12 @@
 """Collections that are large in one direction: very many small graphs, and a few huge sparse ones."""
 
 import json
+import subprocess
+import sys
 
-import numpy as np
 import pyarrow.dataset as ds
-import pyarrow.parquet as pq
 import shapes
 import stopwatch
-
-_PROBES = 20
 
 
 def many(inputs, scratch, *flags):
@@ -17,7 +15,9 @@ def many(inputs, scratch, *flags):
     timed = stopwatch.run(path, out, "--measure", "deltacon", "--memory", "4g", *flags)
     pairs = ds.dataset(out / "distances").count_rows()
     assert pairs == 20000 * 19999 // 2
-    _check_silhouettes(out)
+    subprocess.run(
+        [sys.executable, stopwatch.ROOT / "scripts/checks/streamed_silhouette.py", out], check=True, stdout=sys.stderr
+    )
     found = json.loads((out / "summary.json").read_text())["measures"]["deltacon"]
     result = f"{pairs:,} pairs, {found['clusters']} clusters, silhouette {found['silhouette']:.4f}"
     stopwatch.row("ds2-20000x50", f"`deltacon` with analysis, `{' '.join(['--memory 4g', *flags])}`", timed, result)
@@ -25,20 +25,6 @@ def many(inputs, scratch, *flags):
 
 def many_on_spark(inputs, scratch):
     many(inputs, scratch, "--master", "local[2]")
-
-
-def _check_silhouettes(out):
-    """A few graphs' silhouettes, from the definition and every one of their pairs."""
-    clusters = pq.read_table(out / "clusters").to_pandas().set_index("graph")
-    probes = list(clusters.index[:: len(clusters) // _PROBES])
-    touching = ds.field("graph_a").isin(probes) | ds.field("graph_b").isin(probes)
-    rows = ds.dataset(out / "distances").to_table(filter=touching).to_pandas()
-    for probe in probes:
-        own = rows[(rows.graph_a == probe) | (rows.graph_b == probe)]
-        others = own.graph_a.where(own.graph_a != probe, own.graph_b)
-        means = own.distance.groupby(others.map(clusters.cluster)).mean()
-        within, between = means[clusters.cluster[probe]], means.drop(clusters.cluster[probe]).min()
-        assert np.isclose(clusters.silhouette[probe], (between - within) / max(within, between), atol=1e-6)
 
 
 def neighbors(inputs, scratch):
