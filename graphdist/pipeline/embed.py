@@ -25,6 +25,8 @@ _BYTES = pa.schema([("bytes", pa.binary())])
 _BATCH_BYTES = 1 << 20
 _TASKS_PER_CORE = 12
 _TASK_OUTPUT_BYTES = 256 << 20
+# A task costs Spark some 40 ms, so a core is given several only if they are worth that.
+_LEAST_TASK_BYTES = 8 << 20
 
 
 def fit_sample(measure: Measure, frame: Frame, roster: Roster, memory: float) -> NDArray[Any]:
@@ -86,7 +88,8 @@ def embed(engine: Engine, cutting: Cutting, packed: Data, roster: Roster) -> Dat
     # Embedding is the slow stage, so it is spread by graph, however the packed rows happen to be partitioned.
     count = len(roster.numbers)
     tasks = max(_TASKS_PER_CORE * engine.cores, ceil(count * cutting.graph_bytes / _TASK_OUTPUT_BYTES))
-    tasks = min(tasks, max(engine.cores, ceil(count * (cutting.graph_bytes + 8192) / _BATCH_BYTES)))
+    rounds = ceil(count * (cutting.graph_bytes + 8192) / (engine.cores * _LEAST_TASK_BYTES))
+    tasks = min(tasks, engine.cores * rounds)
     if working > engine.task_memory:
         tasks = int(engine.lone_task_memory // working)
     tasks = max(1, min(tasks, count))

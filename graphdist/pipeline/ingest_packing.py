@@ -79,7 +79,8 @@ def pack_graphs(
 ) -> tuple[Data, pa.Table]:
     """The packed graphs, kept, and a row of FACTS for each. Pieces of other graphs are dropped."""
     costs = graphs.rows + _ROWS_PER_GRAPH
-    share = int(np.clip(costs.sum() // (_TASKS_PER_CORE * engine.cores), *_TASK_ROWS))
+    rounds = np.clip(costs.sum() // (engine.cores * _BATCH_ROWS), 1, _TASKS_PER_CORE)
+    share = int(np.clip(costs.sum() // (rounds * engine.cores) + 1, *_TASK_ROWS))
     _, firsts, tasks = np.unique((np.cumsum(costs) - costs) // share, return_index=True, return_inverse=True)
     names, task_of = graphs.names, pa.array(tasks, pa.int32())
 
