@@ -28,9 +28,9 @@ def cores(inputs, scratch):
 
     def on(count):
         allowed = sorted(os.sched_getaffinity(0))[:count]
-        return distances(path, scratch / "run", "gsim", preexec_fn=lambda: os.sched_setaffinity(0, allowed))
+        return distances(path, scratch / "run", "deltacon", preexec_fn=lambda: os.sched_setaffinity(0, allowed))
 
-    report("`gsim`, ds2-1000x1000", "one core", on(1), "two", on(2))
+    report("`deltacon`, ds2-1000x1000", "one core", on(1), "two", on(2))
 
 
 def spark(inputs, scratch):
@@ -45,8 +45,8 @@ def spark(inputs, scratch):
 def memory(inputs, scratch):
     path, _ = shapes.make("ds2-1000x1000", inputs)
     for measure in ("ged", "deltacon", "simrank"):
-        tight, roomy = (distances(path, scratch / "run", measure, *flags) for flags in (["--memory", "2g"], []))
-        report(f"`{measure}`, ds2-1000x1000", "`--memory 2g`", tight, "default", roomy)
+        tight = distances(path, scratch / "run", measure, "--memory", "2g")
+        stopwatch.row(f"`{measure}`, ds2-1000x1000", f"`--memory 2g`: {tight}", "", "")
 
 
 def append(inputs, scratch):
