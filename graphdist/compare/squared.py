@@ -16,7 +16,7 @@ from graphdist.compare.tile import DenseStack, Tile
 # Float32 sums are good to a few parts in a million of the norms, so this keeps distances within 1e-5.
 _TRUSTED_SHARE_OF_NORMS = 0.25
 _SMALLEST_TRUSTED = 1e-20  # below this, float32 squares may have underflowed
-_MIN_FLOAT32_GRAPHS, _MIN_FLOAT32_LENGTH = 16, 2048
+_MIN_FLOAT32_GRAPHS, _MIN_FLOAT32_LENGTH = 16, 3072
 
 
 def squared_totals(stacks: Sequence[DenseStack], tile: Tile, contents: NDArray[Any]) -> NDArray[np.float64]:
