@@ -149,7 +149,8 @@ class SparkEngine:
                     "parquet.block.size": str(8 << 20),
                     "parquet.page.size.row.check.min": "1",
                     "parquet.page.size.row.check.max": "8",
-                    "parquet.statistics.truncate.length": "16",
+                    "parquet.column.statistics.enabled": "false",
+                    "parquet.statistics.truncate.length": "16",  # for releases that cannot turn them off
                 }
             )
         with self._action(data):

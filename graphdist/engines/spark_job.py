@@ -24,6 +24,10 @@ _DEFAULTS = {
     # Packed floats do not shrink.
     "spark.shuffle.compress": "false",
     "spark.sql.inMemoryColumnarStorage.compressed": "false",
+    # Rows are about 128 KB, and the default buffers are smaller than one.
+    "spark.buffer.size": "1048576",
+    "spark.shuffle.file.buffer": "256k",
+    "spark.hadoop.file.bytes-per-checksum": "65536",
     "spark.sql.session.timeZone": "UTC",
     # Tasks are placed by the plan, and there are no joins to re-plan.
     "spark.sql.adaptive.enabled": "false",
