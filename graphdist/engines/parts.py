@@ -38,9 +38,12 @@ def write_part(path: str, batches: Batches) -> bool:
 
 
 def read_part(path: str, schema: pa.Schema) -> Batches:
-    with pq.ParquetFile(path) as part:
-        for group in range(part.num_row_groups):
-            yield from part.read_row_group(group, schema.names, use_threads=False).to_batches()
+    metadata = pq.read_metadata(path)
+    for group in range(metadata.num_row_groups):
+        # Mapping spares a copy. It ends with each row group, or the pages read would count against the budget.
+        with pq.ParquetFile(path, metadata=metadata, memory_map=True) as part:
+            rows = part.read_row_group(group, schema.names, use_threads=False)
+        yield from rows.to_batches()
 
 
 def _writer(path: str, schema: pa.Schema) -> pq.ParquetWriter:
