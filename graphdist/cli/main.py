@@ -65,6 +65,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # The libraries make many lasting objects as they load; looking through those for garbage is time lost.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # A task that leaves the GIL for each short call would wait 5 ms to get it back from one that is importing.
+    sys.setswitchinterval(0.0005)
     code = execute(sys.argv[1:] if arguments is None else arguments, owns_process=True)
     gc.freeze()
     sys.exit(code)

@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
-from graphdist.engines.holding import Budget, Held, Holding
+from graphdist.engines.holding import Budget, Held, Holding, read_ahead
 from graphdist.engines.machine import default_memory, usable_cores
 from graphdist.engines.parts import read_part, write_part
 from graphdist.pipeline.engine import Batches
@@ -64,8 +64,10 @@ class EmbeddedEngine:
 
         return Partitioned(scan.schema, lambda: scan_partitions(scan, self.cores))
 
-    def load(self, files: Sequence[str], schema: pa.Schema) -> Partitioned:
-        return Partitioned(schema, lambda: [partial(read_part, file, schema) for file in files])
+    def load(self, files: Sequence[str], schema: pa.Schema, soon: bool = False) -> Partitioned:
+        parts: list[Partition] = [partial(read_part, file, schema) for file in files]
+        parts = read_ahead(parts, self._budget) if soon else parts
+        return Partitioned(schema, lambda: parts)
 
     def from_batches(self, batches: Sequence[pa.RecordBatch], schema: pa.Schema) -> Partitioned:
         return Partitioned(schema, lambda: [partial(iter, [batch]) for batch in batches])

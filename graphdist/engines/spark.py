@@ -65,7 +65,7 @@ class SparkEngine:
 
         return Distributed(scan_frame(self.spark, scan, self.cores), scan.schema)
 
-    def load(self, files: Sequence[str], schema: pa.Schema) -> Distributed:
+    def load(self, files: Sequence[str], schema: pa.Schema, soon: bool = False) -> Distributed:
         if not files:
             return self.from_batches([], schema)
         reader = self.spark.read.schema(from_arrow_schema(schema))

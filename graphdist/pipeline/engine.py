@@ -36,8 +36,8 @@ class Engine(Protocol):
     def scan(self, scan: Scan) -> Data:
         """Users' files, as rows, lines or bytes."""
 
-    def load(self, files: Sequence[str], schema: pa.Schema) -> Data:
-        """Parquet parts that `save` wrote; there may be none."""
+    def load(self, files: Sequence[str], schema: pa.Schema, soon: bool = False) -> Data:
+        """Parquet parts that `save` wrote; there may be none. `soon` says that all of them will be needed."""
 
     def from_batches(self, batches: Sequence[pa.RecordBatch], schema: pa.Schema) -> Data:
         """Rows that the driver already has."""

@@ -34,7 +34,8 @@ def stored_cells(engine: Engine, run: Run, spec: str, cutting: Cutting) -> tuple
     sizes = {run.path(layout.embedding_batch(stored.key, batch)): size for batch, size in stored.embedded_bytes.items()}
     if cutting.rows_per_cell != stored.rows_per_cell or any(parquet_size(run.store, at) != sizes[at] for at in sizes):
         return None
-    return cutting, engine.load([part for folder in sizes for part in parquet_parts(run.store, folder)], CELLS)
+    parts = [part for folder in sizes for part in parquet_parts(run.store, folder)]
+    return cutting, engine.load(parts, CELLS, soon=True)
 
 
 def distances_to_stored(
