@@ -16,7 +16,8 @@ from graphdist.measures.linalg import mirror_lower, symmetric_product
 from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure
 
 # The factors of X, X², ... X⁹ that give exp(X) − I to 1e-9 of its size while the eigenvalues of X are in [−2, 0].
-_FACTORS = Chebyshev.interpolate(lambda x: np.expm1(x) / x, 8, [-2, 0]).convert(kind=Polynomial).coef
+_FIT = Chebyshev.interpolate(lambda x: np.expm1(x) / x, 8, [-2, 0])
+_FACTORS = np.asarray(_FIT.convert(kind=Polynomial).coef, np.float64)
 
 
 @dataclass(frozen=True)
