@@ -47,8 +47,7 @@ def main():
     arguments = stopwatch.parser(__doc__).parse_args()
     sys.path.append(scripts := str(stopwatch.ROOT / "scripts"))
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [scripts, os.environ.get("PYTHONPATH")]))
-    # Spark's own buffer size, as graphdist's larger one may not suit the other side.
-    spark = start_session("local[2]", {"spark.driver.memory": "4g", "spark.buffer.size": "65536"})
+    spark = start_session("local[2]", {"spark.driver.memory": "4g"})
     with stopwatch.workplace(arguments.folder) as (inputs, scratch):
         seconds = {}
         for graphs in (40, 500):  # the first round starts the workers and warms the JVM

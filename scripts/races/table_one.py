@@ -42,7 +42,7 @@ def scaled_up(spec, graphs, nodes, inputs, scratch):
 
 def main():
     parser = stopwatch.parser(__doc__)
-    parser.add_argument("--whole", action="store_true", help="run DeepWalk on all graphs, not on a sample (marked *)")
+    parser.add_argument("--whole", action="store_true", help="run DeepWalk on all graphs, not on a sample (marked ‡)")
     arguments = parser.parse_args()
     stopwatch.header("graphs × nodes", *COLUMNS)
     with stopwatch.workplace(arguments.folder) as folders:
@@ -53,7 +53,7 @@ def main():
             for spec, published in zip(COLUMNS.values(), theirs, strict=True):
                 sampled = spec.startswith("deepwalk") and not arguments.whole
                 ours = (scaled_up if sampled else seconds)(spec, *size, *folders)
-                cells.append(f"**{ours:.1f}**{'*' * sampled} ({published:,.{int(published < 100)}f})")
+                cells.append(f"**{ours:.1f}**{'‡' * sampled} ({published:,.{int(published < 100)}f})")
             stopwatch.row("{} × {}".format(*size), *cells)
 
 
