@@ -104,10 +104,7 @@ def _border_times(
     """
     starts, splits, ends, weights = links
     firsts, lasts = starts[start : start + BLOCK], splits[start : start + BLOCK]
-    count = 0
-    for row in range(BLOCK):  # numba's own `sum` would import scipy.linalg, which takes longer than many inverses
-        count += lasts[row] - firsts[row]
-    is_dense = count > _DENSE_BORDER * BLOCK * start
+    is_dense = lasts.sum() - firsts.sum() > _DENSE_BORDER * BLOCK * start
     if is_dense:
         spread[:, :start] = out[:, :width] = 0
         scatter(firsts, lasts, ends, weights, spread)
