@@ -45,10 +45,10 @@ def check_destination(out: str | None, as_json: bool) -> None:
 
 
 def collect_graphs(engine: Engine, collection: Collection, rows: Sequence[int]) -> list[Graph]:
-    from graphdist.graphs.packed import PACKED, unpack
+    from graphdist.graphs.packed import unpack
     from graphdist.pipeline.roster import renumbered
 
-    packed = engine.collect(renumbered(engine, collection.packed, PACKED, rows, rows))
+    packed = engine.collect(renumbered(engine, collection.packed, rows, rows))
     graphs = dict(unpack(packed.to_batches(), len(collection.nodes), collection.directed))
     return [graphs[row] for row in rows]
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from functools import partial
@@ -13,12 +13,13 @@ from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from graphdist.engines.holding import Budget, Held, Holding, read_ahead
 from graphdist.engines.machine import default_memory, usable_cores
 from graphdist.engines.parts import read_part, write_part
-from graphdist.pipeline.engine import Batches
+from graphdist.pipeline.engine import Batches, with_int_column
 from graphdist.pipeline.progress import Progress
 from graphdist.runs.local_store import LocalStore
 from graphdist.runs.store import Store
@@ -60,7 +61,7 @@ class EmbeddedEngine:
         self._scratch = scratch and self.store.absolute(scratch)
 
     def scan(self, scan: Scan) -> Partitioned:
-        from graphdist.engines.embedded_scan import scan_partitions
+        from graphdist.engines.local_scan import scan_partitions
 
         return Partitioned(scan.schema, lambda: scan_partitions(scan, self.cores))
 
@@ -80,6 +81,22 @@ class EmbeddedEngine:
             return fn(partition())
 
         return Partitioned(schema, lambda: [partial(apply, partition) for partition in data.partitions()])
+
+    def select(self, data: Partitioned, names: Sequence[str]) -> Partitioned:
+        schema = pa.schema(map(data.schema.field, names))
+        return self.map(data, lambda batches: (batch.select(names) for batch in batches), schema)
+
+    def look_up(self, data: Partitioned, name: str, tables: Mapping[str, NDArray[np.int32]]) -> Partitioned:
+        schema = with_int_column(data.schema, name)
+
+        def apply(batches: Batches) -> Batches:
+            for batch in batches:
+                entries = [table.take(batch[column].to_numpy(), mode="clip") for column, table in tables.items()]
+                sums = np.sum(entries, axis=0, dtype=np.int32)
+                rows = pa.record_batch([sums if own == name else batch[own] for own in schema.names], schema.names)
+                yield rows if sums.min(initial=0) >= 0 else rows.filter(sums >= 0)
+
+        return self.map(data, apply, schema)
 
     def group(
         self,

@@ -5,15 +5,18 @@ from __future__ import annotations
 import gc
 import json
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from itertools import chain
+from operator import add
 from typing import TYPE_CHECKING
 from zipimport import zipimporter
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 from pyspark import StorageLevel
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
@@ -21,7 +24,7 @@ from pyspark.sql.pandas.types import from_arrow_schema
 
 from graphdist.engines.spark_errors import ErrorChannel
 from graphdist.engines.spark_placement import partition_keys
-from graphdist.pipeline.engine import Batches
+from graphdist.pipeline.engine import Batches, with_int_column
 from graphdist.pipeline.progress import Progress
 from graphdist.runs.store import Store
 
@@ -61,8 +64,12 @@ class SparkEngine:
         self._errors = ErrorChannel()
 
     def scan(self, scan: Scan) -> Distributed:
+        from graphdist.engines.local_scan import scan_partitions
         from graphdist.engines.spark_scan import scan_frame
 
+        if all(source.is_local for source in scan.files.values()):  # they need neither Hadoop nor its credentials
+            partitions = scan_partitions(scan, self.cores)
+            return self._computed(partitions, len(partitions), scan.schema)
         return Distributed(scan_frame(self.spark, scan, self.cores), scan.schema)
 
     def load(self, files: Sequence[str], schema: pa.Schema, soon: bool = False) -> Distributed:
@@ -72,15 +79,8 @@ class SparkEngine:
         return Distributed(reader.parquet(*map(literal_path, files)), schema, pa.binary() in schema.types)
 
     def from_batches(self, batches: Sequence[pa.RecordBatch], schema: pa.Schema) -> Distributed:
-        rows = [_serialize(batch) for batch in batches]
-
-        def restore(numbers: Batches) -> Batches:
-            for batch in numbers:
-                for number in batch["id"].to_pylist():
-                    yield from pa.ipc.open_stream(rows[number])
-
-        numbers = self.spark.range(len(rows), numPartitions=max(1, min(len(rows), self.cores)))
-        return self.map(Distributed(numbers, pa.schema([("id", pa.int64())])), restore, schema)
+        pieces = [partial(pa.ipc.open_stream, _serialize(batch)) for batch in batches]
+        return self._computed(pieces, min(len(pieces), self.cores), schema)
 
     def union(self, parts: Sequence[Distributed]) -> Distributed:
         if len(parts) == 1:
@@ -105,6 +105,17 @@ class SparkEngine:
         bulky = data.reads_bulky_rows if data.mapping else data.bulky
         return Distributed(source.mapInArrow(apply, from_arrow_schema(schema)), schema, bulky, (source, fused))
 
+    def select(self, data: Distributed, names: Sequence[str]) -> Distributed:
+        return Distributed(data.frame.select(*names), pa.schema(map(data.schema.field, names)), data.bulky)
+
+    def look_up(self, data: Distributed, name: str, tables: Mapping[str, NDArray[np.int32]]) -> Distributed:
+        entries = (
+            _constant(table.tolist(), "array<int>")[F.least(F.col(column), F.lit(len(table) - 1))]
+            for column, table in tables.items()
+        )
+        rows = data.frame.withColumn(name, reduce(add, entries)).where(F.col(name) >= 0)
+        return Distributed(rows, with_int_column(data.schema, name), data.reads_bulky_rows)
+
     def group(
         self,
         data: Distributed,
@@ -113,16 +124,13 @@ class SparkEngine:
         schema: pa.Schema,
         routes: Sequence[Sequence[int]] | None = None,
     ) -> Distributed:
-        def constant(value: object, kind: str) -> F.Column:
-            return F.from_json(F.lit(json.dumps(value)), kind)
-
         key = F.col("key")
-        task = key if routes is None else F.explode(constant([list(to) for to in routes], "array<array<int>>")[key])
+        task = key if routes is None else F.explode(_constant([list(to) for to in routes], "array<array<int>>")[key])
         routed = data.frame.select("*", task.alias("_task"))
         # One row with a null key for each task, so that a task with no input runs too.
         calls = self.spark.range(tasks, numPartitions=1).select(F.col("id").cast("int").alias("_task"))
         rows = routed.unionByName(calls, allowMissingColumns=True)
-        placed = rows.repartition(tasks, constant(partition_keys(tasks), "array<int>")[F.col("_task")])
+        placed = rows.repartition(tasks, _constant(partition_keys(tasks), "array<int>")[F.col("_task")])
 
         def apply(batches: Batches) -> Batches:
             first = next(batches)
@@ -168,6 +176,15 @@ class SparkEngine:
         batches = (batch.cast(data.schema) for row in rows for batch in pa.ipc.open_stream(bytes(row.batch)))
         return pa.Table.from_batches(batches, data.schema)
 
+    def _computed(self, pieces: Sequence[Callable[[], Batches]], tasks: int, schema: pa.Schema) -> Distributed:
+        def compute(numbers: Batches) -> Batches:
+            for batch in numbers:
+                for number in batch["id"].to_pylist():
+                    yield from pieces[number]()
+
+        numbers = self.spark.range(len(pieces), numPartitions=max(1, tasks))
+        return self.map(Distributed(numbers, pa.schema([("id", pa.int64())])), compute, schema)
+
     @contextmanager
     def _action(self, data: Distributed) -> Iterator[None]:
         with self._errors.receiving(), self._tuned(data):
@@ -180,6 +197,11 @@ class SparkEngine:
 def literal_path(path: str) -> str:
     """Spark's readers take every path as a glob."""
     return "".join(f"\\{char}" if char in "\\*?[]{}" else char for char in path)
+
+
+def _constant(value: object, kind: str) -> F.Column:
+    """One literal, where `lit` of a list would be a call to the JVM for each element."""
+    return F.from_json(F.lit(json.dumps(value)), kind)
 
 
 def _lighten_later_tasks() -> None:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from graphdist.errors import InputError, TooLargeError
 from graphdist.graphs.graph import Graph
-from graphdist.graphs.packed import PACKED, unpack
+from graphdist.graphs.packed import unpack
 from graphdist.measures.measure import Frame, Measure, State
 from graphdist.pipeline.cells import CELLS, Cut, Cutting, cell_rows, cut_graph
 from graphdist.pipeline.embedding import sign_parts
@@ -53,7 +53,7 @@ def fit(engine: Engine, measure: Measure, frame: Frame, packed: Data, roster: Ro
         state = fitted_state(measure, frame, [graphs[number] for number in sample])
         yield pa.record_batch([[encode_state(state)]], schema=_BYTES)
 
-    chosen = keyed(engine, packed, PACKED, sample, np.zeros(len(sample)))
+    chosen = keyed(engine, packed, sample, np.zeros(len(sample)))
     learned = engine.collect(engine.group(chosen, 1, learn, _BYTES))["bytes"][0].as_py()
     return replace(frame, state=decode_state(learned))
 
@@ -93,7 +93,7 @@ def embed(engine: Engine, cutting: Cutting, packed: Data, roster: Roster) -> Dat
     if working > engine.task_memory:
         tasks = int(engine.lone_task_memory // working)
     tasks = max(1, min(tasks, count))
-    spread = keyed(engine, packed, PACKED, roster.numbers, np.arange(count) * tasks // max(count, 1))
+    spread = keyed(engine, packed, roster.numbers, np.arange(count) * tasks // max(count, 1))
     return engine.group(spread, tasks, lambda _, batches: to_cells(batches), CELLS)
 
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 if TYPE_CHECKING:
     from graphdist.pipeline.progress import Progress
@@ -48,6 +50,16 @@ class Engine(Protocol):
     def map(self, data: Data, fn: Callable[[Batches], Batches], schema: pa.Schema) -> Data:
         """Apply a function to each partition."""
 
+    def select(self, data: Data, names: Sequence[str]) -> Data:
+        """These columns alone."""
+
+    def look_up(self, data: Data, name: str, tables: Mapping[str, NDArray[np.int32]]) -> Data:
+        """Set or add the int32 column `name`: the sum of each table's entry for the row's value in its column.
+
+        A value past the end of its table takes the last entry, and a row whose sum is negative is dropped. Unlike
+        `map`, this and `select` cost Spark no trip through Python.
+        """
+
     def group(
         self,
         data: Data,
@@ -72,3 +84,8 @@ class Engine(Protocol):
 
     def collect(self, data: Data) -> pa.Table:
         """Bring a small table to the driver, with exactly its declared schema."""
+
+
+def with_int_column(schema: pa.Schema, name: str) -> pa.Schema:
+    """The schema that `look_up` gives."""
+    return schema if name in schema.names else schema.append(pa.field(name, pa.int32()))

@@ -93,8 +93,8 @@ def pack_graphs(
     packer = _Packer(graphs, np.r_[firsts, len(costs)], nodes, directed, options)
     described = engine.keep(engine.group(engine.map(pieces, route, _ROUTED), len(firsts), packer, _DESCRIBED))
     try:
-        facts = engine.collect(_selected(engine, described, pa.schema([PACKED.field("graph"), *FACTS])))
-        return engine.keep(_selected(engine, described, PACKED)), facts.sort_by("graph").drop_columns(["graph"])
+        facts = engine.collect(engine.select(described, ["graph", *FACTS.names]))
+        return engine.keep(engine.select(described, PACKED.names)), facts.sort_by("graph").drop_columns(["graph"])
     finally:
         engine.release(described)
 
@@ -174,7 +174,3 @@ def _renumbered(keys: NDArray[np.uint8], numbers: NDArray[Any], wide: bool) -> N
     unchanged = ((numbers == np.arange(len(numbers))) | (numbers < 0)).all()
     ends = ends.astype(half, copy=False) if unchanged else numbers.astype(half).take(ends)
     return ends.view(np.uint64 if wide else np.uint32)
-
-
-def _selected(engine: Engine, data: Data, schema: pa.Schema) -> Data:
-    return engine.map(data, lambda batches: (batch.select(schema.names) for batch in batches), schema)

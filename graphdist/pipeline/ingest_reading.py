@@ -99,7 +99,7 @@ class Reading:
         if not compression and extension not in (*FORMATS, *ARCHIVES):
             head = self._store.head(source.path, 16 * HEAD_BYTES)
             if extension in PARQUET or head.startswith(b"PAR1"):
-                whole = self._engine.name == "spark" and source.size <= _SPARK_PARQUET_SHARE * SPLIT_BYTES
+                whole = not source.is_local and source.size <= _SPARK_PARQUET_SHARE * SPLIT_BYTES
                 return "bytes" if whole else "parquet"
             with naming(source.shown):
                 sample = head_sample(head[: head.rfind(b"\n") + 1])

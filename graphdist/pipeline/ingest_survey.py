@@ -41,7 +41,7 @@ class Survey:
 
     @classmethod
     def of(cls, engine: Engine, fragments: Data) -> Survey:
-        table = engine.collect(engine.map(fragments, _outlines, OUTLINE))
+        table = engine.collect(engine.map(engine.select(fragments, OUTLINE.names), _outlines, OUTLINE))
         notes = [msgspec.json.decode(note, type=Note) for note in table["note"].to_pylist()]
         flat = {name: pc.list_flatten(table[name]).combine_chunks() for name in OUTLINE.names[1:]}
         owners = np.repeat(np.arange(len(notes)), pc.list_value_length(table["graphs"]).to_numpy())

@@ -12,16 +12,15 @@ from numpy.typing import NDArray
 
 from graphdist.compare.tile import Tile
 from graphdist.graphs.binary import binary_values, sliced_column
-from graphdist.pipeline.cells import CELLS, Cutting
+from graphdist.pipeline.cells import Cutting
 from graphdist.pipeline.engine import Batches, Data, Engine
 from graphdist.pipeline.plan import Plan, plan_join, slab_of_run
-from graphdist.pipeline.roster import Lookup, Roster, with_column
+from graphdist.pipeline.roster import Roster, by_graph
 from graphdist.pipeline.slab import Slab
 
 # Takes a tile, its graphs as rows of the roster, and their distances; gives the rows to write.
 Sink: TypeAlias = Callable[[Tile, NDArray[Any], NDArray[np.float64]], Batches]
 
-_KEYED_CELLS = CELLS.append(pa.field("key", pa.int32()))
 _PARTIAL_SUMS = pa.schema([("key", pa.int32()), ("start", pa.int32()), ("sums", pa.binary())])
 _SUMS_PER_ROW = 1 << 14
 
@@ -58,21 +57,14 @@ class Join:
         if not plan.tiles:
             return engine.from_batches([], schema)
         count = len(self.roster.numbers)
-        row_of = Lookup(self.roster.numbers, np.arange(count))
-        block_of = Lookup(self.roster.numbers, np.searchsorted(plan.bounds, np.arange(count), "right") - 1)
-        slab_of = slab_of_run(cutting, plan.slabs)
+        row_of = by_graph(self.roster.numbers, np.arange(count))
         contents = np.unique(self.roster.digests, return_inverse=True)[1].astype(np.int32)
-
-        def route(batches: Batches) -> Batches:
-            for batch in batches:
-                # A graph that is not on the roster is in block -1, so its key is negative and its row is dropped.
-                yield with_column(batch, "key", block_of(batch) * plan.slabs + slab_of[batch["cell"].to_numpy() // 2])
 
         def slab_totals(tile_number: int, batches: Batches) -> NDArray[np.float64]:
             tile, members = plan.members(tile_number)
             slab = Slab(cutting, tile)
             for batch in batches:
-                slab.add_rows(batch, np.searchsorted(members, row_of(batch)))
+                slab.add_rows(batch, np.searchsorted(members, row_of[batch["graph"].to_numpy()]))
             return slab.totals(contents[members])
 
         def deliver(tile_number: int, totals: NDArray[np.float64]) -> Batches:
@@ -88,7 +80,13 @@ class Join:
         def add_slabs(tile_number: int, batches: Batches) -> Batches:
             return deliver(tile_number, _add_partial_sums(plan.members(tile_number)[0], batches))
 
-        routed = engine.map(cells, route, _KEYED_CELLS)
+        block_of = np.searchsorted(plan.bounds, np.arange(count), "right") - 1
+        slab_of = np.repeat(slab_of_run(cutting, plan.slabs), 2).astype(
+            np.int32
+        )  # a run of rows has a cell for each sign
+        routed = engine.look_up(
+            cells, "key", {"graph": by_graph(self.roster.numbers, block_of * plan.slabs), "cell": slab_of}
+        )
         if plan.slabs == 1:
             return engine.group(routed, len(plan.tiles), whole_tile, schema, plan.routes())
         partial = engine.group(routed, len(plan.tiles) * plan.slabs, one_slab, _PARTIAL_SUMS, plan.routes())

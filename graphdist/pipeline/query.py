@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from graphdist.graphs.graph import Graph
@@ -51,14 +50,7 @@ def distances_to_stored(
     cutting = Cutting.of(measure, frame, float(old.edges.mean()))
     cached = stored_cells(engine, run, spec, cutting) if unchanged else None
     cutting, old_cells = cached or (cutting, embed(engine, cutting, old_packed, old))
-    both = Roster(
-        np.r_[old.numbers, new.numbers],
-        pa.concat_arrays([old.ids, new.ids]),
-        np.r_[old.places, new.places],
-        np.r_[old.digests, new.digests],
-        np.r_[old.edges, new.edges],
-        old.signed or new.signed,
-    )
+    both = old.followed_by(new)
     scalars = gather_scalars(engine, measure, frame, engine.union([old_packed, new_packed]), both)
     join = Join.planned(engine, cutting, both, scalars, old=len(old.numbers), among_new=False)
     return pair_matrix(engine, join, engine.union([old_cells, embed(engine, cutting, new_packed, new)])).T

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
-from graphdist.pipeline.engine import Batches, Data, Engine
+from graphdist.pipeline.engine import Data, Engine
 
 
 @dataclass(frozen=True)
@@ -35,42 +35,34 @@ class Roster:
         weighted = signed or bool((graphs["total_weight"].to_numpy() != edges).any())
         return cls(numbers, graphs["graph"].combine_chunks(), places, digests, edges, signed, weighted)
 
+    def followed_by(self, other: Roster) -> Roster:
+        return Roster(
+            np.r_[self.numbers, other.numbers],
+            pa.concat_arrays([self.ids, other.ids]),
+            np.r_[self.places, other.places],
+            np.r_[self.digests, other.digests],
+            np.r_[self.edges, other.edges],
+            self.signed or other.signed,
+        )
+
     def take(self, rows: NDArray[Any]) -> Roster:
         aligned = self.numbers[rows], self.ids.take(rows), self.places[rows], self.digests[rows], self.edges[rows]
         return Roster(*aligned, self.signed, self.weighted)
 
 
-class Lookup:
-    """A map from graph numbers to integers, for whole columns at a time; -1 for a number that it does not have."""
-
-    def __init__(self, numbers: ArrayLike, values: ArrayLike) -> None:
-        indices = np.asarray(numbers, np.int64)
-        self._table = np.full(indices.max(initial=0) + 2, -1, np.int32)
-        self._table[indices] = values
-
-    def __call__(self, batch: pa.RecordBatch) -> NDArray[np.int32]:
-        return self._table.take(batch["graph"].to_numpy(), mode="clip")
+def by_graph(numbers: ArrayLike, values: ArrayLike) -> NDArray[np.int32]:
+    """A table for `look_up`: a value for each of these graph numbers, and one far below zero for any other."""
+    indices = np.asarray(numbers, np.int64)
+    table = np.full(indices.max(initial=0) + 2, -(1 << 30), np.int32)
+    table[indices] = values
+    return table
 
 
-def with_column(batch: pa.RecordBatch, name: str, values: NDArray[np.int32]) -> pa.RecordBatch:
-    """The batch with this column set or added at the end, less the rows where it is negative."""
-    columns = dict(zip(batch.schema.names, batch.columns, strict=True)) | {name: pa.array(values, pa.int32())}
-    rows = pa.record_batch(list(columns.values()), names=list(columns))
-    return rows if values.min(initial=0) >= 0 else rows.filter(values >= 0)
-
-
-def keyed(engine: Engine, data: Data, schema: pa.Schema, numbers: ArrayLike, keys: ArrayLike) -> Data:
+def keyed(engine: Engine, data: Data, numbers: ArrayLike, keys: ArrayLike) -> Data:
     """The rows of these graphs, each with its key for `group`."""
-    return _relabel(engine, data, schema.append(pa.field("key", pa.int32())), "key", Lookup(numbers, keys))
+    return engine.look_up(data, "key", {"graph": by_graph(numbers, keys)})
 
 
-def renumbered(engine: Engine, data: Data, schema: pa.Schema, numbers: ArrayLike, new_numbers: ArrayLike) -> Data:
+def renumbered(engine: Engine, data: Data, numbers: ArrayLike, new_numbers: ArrayLike) -> Data:
     """The rows of these graphs, under new numbers."""
-    return _relabel(engine, data, schema, "graph", Lookup(numbers, new_numbers))
-
-
-def _relabel(engine: Engine, data: Data, schema: pa.Schema, name: str, lookup: Lookup) -> Data:
-    def apply(batches: Batches) -> Batches:
-        return (with_column(batch, name, lookup(batch)) for batch in batches)
-
-    return engine.map(data, apply, schema)
+    return engine.look_up(data, "graph", {"graph": by_graph(numbers, new_numbers)})

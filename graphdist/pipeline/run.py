@@ -112,7 +112,7 @@ def _add_batch(
 
     packed = packed_new = collection.packed
     if earlier:
-        packed_new = renumbered(engine, collection.packed, PACKED, changes.incoming_rows, changes.serials)
+        packed_new = renumbered(engine, collection.packed, changes.incoming_rows, changes.serials)
         packed = engine.union([stored_graphs(engine, earlier), packed_new])
     staging.folder(layout.packed_batch(batch), "store graphs", PACKED, lambda: packed_new)
     if collection.sources is not None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import unicodedata
 from collections import Counter
@@ -52,6 +53,11 @@ class Source(NamedTuple):
     @property
     def shown(self) -> str:
         return self.path.removeprefix("file:")
+
+    @property
+    def is_local(self) -> bool:
+        """Whether Python can open it as `shown`."""
+        return os.path.isabs(self.shown)
 
     @property
     def partitions(self) -> dict[str, str]:

@@ -44,7 +44,7 @@ def open_parquet(file: Any, name: str) -> ParquetFile:
         plain = ParquetFile(file)
         text = [field.name for field in plain.schema_arrow if is_text(field.type)]
         return ParquetFile(file, metadata=plain.metadata, read_dictionary=text) if text else plain
-    except pa.ArrowException as error:
+    except (pa.ArrowException, OSError) as error:
         raise InputError(f"cannot read {name} as Parquet: {error}") from None
 
 

@@ -11,7 +11,7 @@ import pytest
 import scipy.io
 import scipy.sparse
 
-from graphdist.engines import embedded_scan
+from graphdist.engines import local_scan
 from graphdist.engines.embedded import EmbeddedEngine
 from graphdist.errors import InputError
 from graphdist.measures.registry import BUILT_IN
@@ -82,9 +82,20 @@ def split_files(monkeypatch):
     monkeypatch.setattr(ingest_reading, "_SPARK_PARQUET_SHARE", 1)
     monkeypatch.setattr(ingest_reading, "_FEW_FILES", 1)
     monkeypatch.setattr(ingest_fragments, "_LEAST_BATCH_BYTES", 500)
-    monkeypatch.setattr(embedded_scan, "BLOCK_BYTES", 997)
-    monkeypatch.setattr(embedded_scan, "_LEAST_PARTITION_BYTES", 2000)
+    monkeypatch.setattr(local_scan, "BLOCK_BYTES", 997)
+    monkeypatch.setattr(local_scan, "_LEAST_PARTITION_BYTES", 2000)
     monkeypatch.setattr(parquet, "BATCH_ROWS", 150)
+
+
+@pytest.fixture(params=["embedded", "spark-file", "spark-viewfs"])
+def reach(request):
+    """An engine, and how it is given a folder. Spark's tasks open local files themselves, and others through Hadoop."""
+    if request.param == "embedded":
+        return EmbeddedEngine(), str
+    from graphdist.engines.spark_job import SparkJobEngine
+
+    engine = SparkJobEngine(request.getfixturevalue("spark"))
+    return engine, request.getfixturevalue("viewfs") if request.param == "spark-viewfs" else str
 
 
 @pytest.mark.parametrize("directed", [False, True])
@@ -104,7 +115,8 @@ def test_every_form_gives_the_same_graphs(tmp_path, form, directed):
     )
 
 
-def test_a_table_in_parts_of_every_kind(tmp_path, engine, split_files, request):
+def test_a_table_in_parts_of_every_kind(tmp_path, reach, split_files):
+    engine, spelled = reach
     stack, folder = matrices(True, graphs=6, nodes=40), tmp_path / "a b[1]%20"
     table = rows(stack)
     table["label"] = np.where(table["graph"] < 2, "first", "rest")
@@ -118,19 +130,19 @@ def test_a_table_in_parts_of_every_kind(tmp_path, engine, split_files, request):
     parts[3].to_parquet(folder / "groups.parquet", row_group_size=100)
     parts[4].to_parquet(folder / "more.parquet")
     parts[5].to_parquet(folder / "hive", partition_cols=["graph"], index=False)
-    path = request.getfixturevalue("viewfs")(folder) if engine.name == "spark" else folder
-    collection = collect(path, engine=engine, directed=True)
+    collection = collect(spelled(folder), engine=engine, directed=True)
     assert edges_of(collection, engine) == expected(stack, True)
     assert collection.graphs["label"].to_pylist() == ["first"] * 2 + ["rest"] * 4
 
 
 @pytest.mark.parametrize(("name", "row"), [("edges.csv", 702), ("edges.parquet", 701)])
-def test_a_bad_row_deep_in_a_split_file_is_located(tmp_path, engine, split_files, name, row):
+def test_a_bad_row_deep_in_a_split_file_is_located(tmp_path, reach, split_files, name, row):
+    engine, spelled = reach
     table = rows(matrices(True, nodes=40)).astype({"target": str}).reset_index(drop=True)
     table.loc[700, "target"] = None
     table.to_csv(tmp_path / name) if name.endswith("csv") else table.to_parquet(tmp_path / name, row_group_size=100)
     with pytest.raises(InputError, match=f"{name}, row {row}: the target is empty"):
-        collect(tmp_path, engine=engine, directed=True)
+        collect(spelled(tmp_path), engine=engine, directed=True)
 
 
 @pytest.mark.parametrize(

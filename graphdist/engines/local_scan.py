@@ -1,11 +1,12 @@
-"""Users' files as partitions of the embedded engine."""
+"""Users' files on a local or mounted disk, as partitions that open the files themselves."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
-from typing import TypeVar
+from typing import IO, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -21,13 +22,12 @@ from graphdist.readers.scan import CONTENT, FILE, Scan
 
 Item = TypeVar("Item")
 _PARTITIONS_PER_CORE = 4
-_LEAST_PARTITION_BYTES = 1 << 20
+_LEAST_PARTITION_BYTES, _MOST_PARTITION_BYTES = 1 << 20, 128 << 20
 
 
 def scan_partitions(scan: Scan, cores: int) -> list[Callable[[], Batches]]:
-    share = max(
-        sum(file.size for file in scan.files.values()) // (_PARTITIONS_PER_CORE * cores), _LEAST_PARTITION_BYTES
-    )
+    share = sum(file.size for file in scan.files.values()) // (_PARTITIONS_PER_CORE * cores)
+    share = min(max(share, _LEAST_PARTITION_BYTES), _MOST_PARTITION_BYTES)
     if scan.kind == "bytes":
         files = list(scan.files.items())
         return [partial(_whole_files, part) for part in _runs(files, [file.size for _, file in files], share)]
@@ -38,7 +38,7 @@ def scan_partitions(scan: Scan, cores: int) -> list[Callable[[], Batches]]:
             parts = _runs(starts, [BLOCK_BYTES] * len(starts), share)
             partitions += [partial(_lines, number, source, part) for part in parts]
             continue
-        file = open_parquet(source.path, source.path)
+        file = open_parquet(source.shown, source.shown)
         groups, columns = range(file.num_row_groups), scan.choose(file.schema_arrow)
         parts = _runs(groups, [source.size // len(groups) for _ in groups], share)
         partitions += [partial(_rows, number, source, columns, part) for part in parts]
@@ -64,24 +64,30 @@ def _whole_files(files: Sequence[tuple[int, Source]]) -> Batches:
         yield _contents([number for number, _ in part], [_read(source) for _, source in part])
 
 
-def _read(source: Source) -> bytes:
+@contextmanager
+def _opened(source: Source, buffering: int = -1) -> Iterator[IO[bytes]]:
     try:
-        with open(source.path, "rb", buffering=0) as file:
-            return file.read()
+        with open(source.shown, "rb", buffering) as file:
+            yield file
     except OSError as error:
-        raise InputError(f"cannot read {source.path}: {error.strerror}") from None
+        raise InputError(f"cannot read {source.shown}: {error.strerror}") from None
+
+
+def _read(source: Source) -> bytes:
+    with _opened(source, buffering=0) as file:
+        return file.read()
 
 
 def _lines(number: int, source: Source, starts: Sequence[int]) -> Batches:
     """A block has the lines that begin within it."""
-    with open(source.path, "rb") as file:
+    with _opened(source) as file:
 
         def line_start(offset: int) -> int:
             if not 0 < offset < source.size:
                 return min(offset, source.size)
             file.seek(offset - 1)
             if len(file.readline(LINE_BYTES)) == LINE_BYTES:
-                raise TooLargeError(f"{source.path} has a line of over {LINE_BYTES >> 20} MB, so it is no edge table")
+                raise TooLargeError(f"{source.shown} has a line of over {LINE_BYTES >> 20} MB, so it is no edge table")
             return min(file.tell(), source.size)
 
         for start in starts:
@@ -92,7 +98,7 @@ def _lines(number: int, source: Source, starts: Sequence[int]) -> Batches:
 
 def _rows(number: int, source: Source, columns: Sequence[str], groups: Sequence[int]) -> Batches:
     numbers = pa.array([], pa.int32())
-    for batch in parquet_batches(open_parquet(source.path, source.path), source.path, columns, groups):
+    for batch in parquet_batches(open_parquet(source.shown, source.shown), source.shown, columns, groups):
         if len(numbers) < len(batch):
             numbers = pa.array(np.full(len(batch), number, np.int32))
         yield batch.add_column(0, FILE, numbers[: len(batch)])
