@@ -55,6 +55,17 @@ class Edges:
             stack[graph] = matrix
         return stack
 
+    def adjacencies(self):
+        """Dense where that is quicker to multiply, and otherwise sparse."""
+        from scipy.sparse import csr_array
+
+        for sources, targets, weights in self:
+            matrix = csr_array(
+                (np.ones(len(sources)) if weights is None else weights, (sources, targets)), (self.n,) * 2
+            )
+            matrix = matrix if self.directed else matrix + matrix.T
+            yield matrix.toarray() if self.density > 0.02 else matrix
+
     def as_sparse_rows(self):
         """A row for each graph and a column for each pair of nodes that any graph joins."""
         from scipy.sparse import csr_array
@@ -87,6 +98,20 @@ def deltacon(adjacency):
     return np.sqrt(affinity.clip(min=0, out=affinity), out=affinity)
 
 
+def grouped_deltacon(adjacency, members):
+    """Undirected only: by conjugate gradients if the matrix is sparse."""
+    strengths = adjacency.sum(axis=1)
+    epsilon = 1 / (1 + strengths.max())
+    if isinstance(adjacency, np.ndarray):
+        return np.sqrt(np.abs(np.linalg.solve(np.diag(1 + epsilon**2 * strengths) - epsilon * adjacency, members)))
+    from scipy.sparse import diags_array
+    from scipy.sparse.linalg import LinearOperator, cg
+
+    system = (diags_array(1 + epsilon**2 * strengths) - epsilon * adjacency).tocsr()
+    flat = LinearOperator((members.size,) * 2, lambda x: (system @ x.reshape(members.shape)).ravel(), dtype=float)
+    return np.sqrt(np.abs(cg(flat, members.ravel(), rtol=1e-10)[0])).reshape(members.shape)
+
+
 def simrank(adjacency):
     back, similarity = by_row_sums(adjacency.T), np.identity(len(adjacency))
     for _ in range(5):
@@ -96,12 +121,65 @@ def simrank(adjacency):
     return similarity
 
 
+def pagerank(step):
+    visits = np.linalg.solve(np.identity(len(step)) - 0.85 * step.T, np.ones(len(step)))
+    return visits / visits.sum()
+
+
 def gsim_one_way(adjacency):
-    step, identity = by_row_sums(adjacency), np.identity(len(adjacency))
-    pagerank = np.linalg.solve(identity - 0.85 * step.T, np.ones(len(step)))
-    reach = np.linalg.inv(identity - 0.8 * step)
-    reach *= np.sqrt(pagerank / pagerank.sum())[:, None]
+    step = by_row_sums(adjacency)
+    reach = np.linalg.inv(np.identity(len(step)) - 0.8 * step)
+    reach *= np.sqrt(pagerank(step))[:, None]
     return reach.T @ reach
+
+
+def pagesim(adjacency):
+    """For graphs with no loop. Paths of up to three steps are the walks less those that come back."""
+    walk = by_row_sums(adjacency)
+    one = 0.8 * walk
+    two = one @ one
+    sent = one + two + (two @ one - one * (two.diagonal()[:, None] + two.diagonal() - one * one.T)).clip(min=0)
+    np.fill_diagonal(sent, 1)
+    received, similarity = (sent.T * pagerank(walk)).astype(np.float32, order="C") + 1e-18, np.zeros_like(sent)
+    for node, own in enumerate(received):
+        least = np.minimum(received[node:], own)
+        ratios = np.maximum(received[node:], own)
+        similarity[node, node:] = similarity[node:, node] = np.vecdot(least, np.divide(least, ratios, out=ratios))
+    return similarity
+
+
+def refex_candidates(adjacency):
+    """Undirected only. Feature 3 + 2k is the neighbours' sum of feature k, and the next is their mean."""
+    linked, strengths = (adjacency > 0).astype(float), adjacency.sum(axis=1)
+    inside = strengths + ((linked @ adjacency) * linked).sum(axis=1) / 2
+    rounds = [np.column_stack([strengths, inside, (strengths + linked @ strengths - 2 * inside).clip(min=0)])]
+    for _ in range(2):
+        sums = linked @ rounds[-1]
+        rounds.append(np.dstack([sums, sums / linked.sum(axis=1).clip(min=1)[:, None]]).reshape(len(sums), -1))
+    return np.hstack(rounds)
+
+
+def refex(edges):
+    """Every graph's pruned and scaled features, and a sample of their rows."""
+    stack = np.array([refex_candidates(adjacency) for adjacency in edges.adjacencies()])
+    sample = np.random.default_rng(0).choice(stack[stack[:, :, 0] > 0], 8192)
+    tops = np.quantile(sample, 1 - 0.5 ** np.arange(1, 14), axis=0, method="lower")
+    bins, kept = (sample[:, None] > tops * (1 + 1e-9)).sum(axis=1).T, [0, 1, 2]
+    for feature in range(3, 21):
+        if (feature - 3) // 2 in kept and (abs(bins[kept] - bins[feature]).max(axis=1) >= 1 + (feature >= 9)).all():
+            kept.append(feature)
+    means = sample[:, kept].mean(axis=0)
+    return stack[:, :, kept] / means, sample[:, kept] / means
+
+
+def rolx(edges):
+    from sklearn.decomposition import non_negative_factorization
+
+    stack, sample = refex(edges)
+    basis = non_negative_factorization(sample, n_components=2, init="nndsvda", random_state=0)[0].T @ sample
+    basis /= np.linalg.norm(basis, axis=1, keepdims=True)
+    rows = stack.reshape(-1, stack.shape[2])
+    return non_negative_factorization(rows, H=basis, n_components=2, update_H=False)[0].reshape(edges.count, -1, 2)
 
 
 def walk_pmi(adjacency):
@@ -214,6 +292,14 @@ def distances(spec, edges):
         return 2 * gaps / (totals[:, None] + totals + gaps)
     if name == "sfe":
         return strength_gaps(edges)
+    if name in ("refex", "rolx"):
+        return compare(refex(edges)[0], "euclidean") if name == "refex" else compare(rolx(edges), "cosine")
+    if "groups=" in spec:
+        from xxhash import xxh64_intdigest
+
+        groups = int(spec.partition("=")[2])
+        members = np.identity(groups)[[xxh64_intdigest(b"%d" % node) % groups for node in range(n)]]
+        return compare(np.array([grouped_deltacon(each, members) for each in edges.adjacencies()]), "frobenius")
     if name == "correlation":
         cells = ~np.identity(n, bool) if edges.directed else np.tri(n, k=-1, dtype=bool)
         return 1 - np.corrcoef(edges.embedded(lambda adjacency: adjacency[cells]))
@@ -221,6 +307,7 @@ def distances(spec, edges):
         "deltacon": (deltacon, "frobenius"),
         "simrank": (simrank, "cosine"),
         "gsim": ((lambda a: (gsim_one_way(a) + gsim_one_way(a.T)) / 2) if edges.directed else gsim_one_way, "cosine"),
+        "pagesim": (pagesim, "cosine"),
         "walk-pmi": (walk_pmi, "cosine"),
         "resistance": (resistance, "frobenius"),
         "diffusion": (heat_kernel, "frobenius"),

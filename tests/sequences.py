@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphdist.analysis.distances import Distances
+from graphdist.analysis.distances import Distances, Pairs
 from graphdist.analysis.sequence import analyze_sequence
 from graphdist.graphs.graph import Graph
 from graphdist.measures.measure import Frame
@@ -63,6 +63,11 @@ def plant_clique(matrix, seed, size=12):
     return nodes
 
 
+def streamed(matrix):
+    first, second = np.triu_indices(len(matrix), 1)
+    return Distances(len(matrix), lambda: iter([Pairs(first, second, matrix[first, second])]))
+
+
 def distances_of(stack, spec):
     graphs = [Graph.from_dense(matrix, directed=False) for matrix in stack]
     return distance_matrix(None, parse_measure(spec), Frame([str(k) for k in range(stack.shape[1])], False), graphs)
@@ -70,4 +75,4 @@ def distances_of(stack, spec):
 
 def judge(stack, spec, period=None):
     volume = stack.sum(axis=(1, 2)) / 2
-    return analyze_sequence(Distances.from_matrix(distances_of(stack, spec)), volume, volume == 0, period)
+    return analyze_sequence(streamed(distances_of(stack, spec)), volume, volume == 0, period)

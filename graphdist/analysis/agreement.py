@@ -7,20 +7,15 @@ from collections.abc import Iterable
 import numpy as np
 
 from graphdist.analysis.groups import Floats
+from graphdist.compare.ranks import average_ranks
 
 _FEWEST_PAIRS = 3
 # With fewer graphs, a high correlation with size comes about by chance.
 _FEWEST_FOR_SIZE = 8
 
 
-def ranks(values: Floats) -> Floats:
-    """Ranks from 1; equal values share their mean rank."""
-    _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(counts) - (counts - 1) / 2)[which]
-
-
 def pair_ranks(matrix: Floats) -> Floats:
-    return ranks(matrix[np.triu_indices(len(matrix), 1)])
+    return average_ranks(matrix[np.triu_indices(len(matrix), 1)])
 
 
 def correlation(first: Floats, second: Floats) -> float | None:

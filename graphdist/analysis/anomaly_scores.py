@@ -4,15 +4,14 @@ A score is the error of a forecast, on a log scale and in either direction, agai
 needs no model of how graphs depend on their predecessors. It is given as a standard normal deviate.
 """
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphdist.analysis.band import predecessors, values_at
+from graphdist.analysis.groups import Floats
 from graphdist.analysis.robust import known, median, normal_equivalent, spread
-
-Floats: TypeAlias = NDArray[np.float64]
 
 THRESHOLD = 3.3
 # A graph is set against this many predecessors; the median passes over those that were odd themselves.

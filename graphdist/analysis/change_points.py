@@ -9,15 +9,14 @@ test, would take persistence for change. Volume is tested too, as most distances
 Under a period, each phase is a sequence of its own, and the sums of squares are added over one cycle.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphdist.analysis.band import predecessors, values_at
+from graphdist.analysis.groups import Floats
 from graphdist.analysis.robust import known, median, normal_equivalent, spread
-
-Floats: TypeAlias = NDArray[np.float64]
 
 # Graphs on either side of a cut: few for brief regimes, more for faint changes.
 _SIDES = (6, 12, 24)

@@ -25,14 +25,6 @@ class Distances:
     count: int
     stream: Callable[[], Iterator[Pairs]]
 
-    @classmethod
-    def from_matrix(cls, matrix: NDArray[np.float64]) -> Distances:
-        def stream() -> Iterator[Pairs]:
-            first, second = np.triu_indices(len(matrix), 1)
-            yield Pairs(first, second, matrix[first, second])
-
-        return cls(len(matrix), stream)
-
     def matrix(self, members: NDArray[Any] | None = None) -> NDArray[np.float64]:
         """The square matrix of all graphs, or of these positions in this order. It takes one pass."""
         size = self.count if members is None else len(members)

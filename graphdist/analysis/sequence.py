@@ -11,9 +11,10 @@ from graphdist.analysis.band import gather_band
 from graphdist.analysis.change_points import change_points, depth_needed
 from graphdist.analysis.distances import Distances
 from graphdist.errors import UsageError
+from graphdist.readers.windows import UNIT_SECONDS
 
 
-class Verdicts(NamedTuple):
+class SequenceVerdicts(NamedTuple):
     """A row for each graph."""
 
     score: NDArray[np.float64]  # in standard normal deviates; NaN during warm-up
@@ -24,7 +25,7 @@ class Verdicts(NamedTuple):
 
 def analyze_sequence(
     distances: Distances, volume: NDArray[Any], empty: NDArray[np.bool_], period: int | None
-) -> Verdicts:
+) -> SequenceVerdicts:
     """Judge graphs in time order; `volume` is each one's total absolute weight.
 
     All but the change points follow from a graph's past alone. The distances are read once.
@@ -41,7 +42,7 @@ def analyze_sequence(
 
     is_change_point = np.zeros(len(score), bool)
     is_change_point[change_points(band, volume, empty, period)] = True
-    return Verdicts(score, is_anomaly, reason, is_change_point)
+    return SequenceVerdicts(score, is_anomaly, reason, is_change_point)
 
 
 def period_steps(period: str | None, times: ArrayLike | None) -> int | None:
@@ -59,7 +60,7 @@ def period_steps(period: str | None, times: ArrayLike | None) -> int | None:
     if len(starts) < 2:
         return None
     window = np.median(np.diff(starts).astype(np.int64)) / 1000
-    steps = int(found[1]) * {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}[found[2]] / window
+    steps = int(found[1]) * UNIT_SECONDS[found[2]] / window
     if steps % 1:
         raise UsageError(f"--period {period} is {steps:.3g} windows; give a whole multiple of --window")
     return int(steps)

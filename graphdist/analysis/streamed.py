@@ -12,6 +12,7 @@ from graphdist.analysis.distances import Distances
 from graphdist.analysis.groups import Codes, Cohesion, Floats
 from graphdist.analysis.space import Neighbors
 from graphdist.compare.jit import kernel
+from graphdist.compare.nearest import insert_nearer
 
 # A sum and the mean that is made from it take 16 bytes: a quarter of the budget.
 _BUDGET_PER_SUM = 64
@@ -101,18 +102,6 @@ def _gather(
         if held_places[a] >= 0 and held_places[b] >= 0:
             matrix[held_places[a], held_places[b]] = matrix[held_places[b], held_places[a]] = value
         if last >= 0 and value <= reach[a, last]:
-            _insert(neighbors[a], reach[a], b, value)
+            insert_nearer(reach[a], neighbors[a], value, b)
         if last >= 0 and value <= reach[b, last]:
-            _insert(neighbors[b], reach[b], a, value)
-
-
-@kernel()
-def _insert(neighbors: Codes, reach: Floats, graph: int, value: float) -> None:
-    """Keep a list sorted by distance and then position, so that the order of the pairs changes nothing."""
-    slot = len(reach)
-    while slot > 0 and (value, graph) < (reach[slot - 1], neighbors[slot - 1]):
-        slot -= 1
-        if slot + 1 < len(reach):
-            neighbors[slot + 1], reach[slot + 1] = neighbors[slot], reach[slot]
-    if slot < len(reach):
-        neighbors[slot], reach[slot] = graph, value
+            insert_nearer(reach[b], neighbors[b], value, a)

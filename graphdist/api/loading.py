@@ -24,7 +24,7 @@ from graphdist.measures.measure import Frame
 from graphdist.readers.edges import Direction, Edges
 from graphdist.readers.merging import merge_rows
 from graphdist.readers.options import ReadOptions
-from graphdist.readers.ordering import natural_order
+from graphdist.readers.ordering import grown_index
 from graphdist.readers.weights import apply_weight_rules
 
 _TABLE_BATCH_ROWS = 1 << 20
@@ -143,9 +143,7 @@ def _node_index(items: Sequence[_Item], known: Sequence[str], declared: list[str
         if outside := set(found.to_pylist()).difference(declared):
             raise InputError(f"node {min(outside)} is not in nodes=; add it there, or leave nodes= out")
         found = pa.array(declared, pa.string()).unique()
-    if known:
-        found = found.filter(pc.invert(pc.is_in(found, pa.array(known, pa.string()))))
-    nodes = pa.concat_arrays([pa.array(known, pa.string()), found.take(natural_order(found))])
+    nodes = grown_index(known, found)
     if not len(nodes):
         raise InputError("the graphs have no nodes; list some in nodes=")
     for item in items:

@@ -11,15 +11,14 @@ from numpy.typing import NDArray
 from graphdist.api.loading import Loaded
 from graphdist.api.matrices import refuse_matrix_past_memory
 from graphdist.engines.embedded import EmbeddedEngine
-from graphdist.errors import InputError, TooLargeError
+from graphdist.errors import InputError
 from graphdist.measures.measure import Measure
 from graphdist.pipeline.cells import CELLS, Cutting
 from graphdist.pipeline.embed import embed
 from graphdist.pipeline.engine import Data
-from graphdist.pipeline.estimate import estimate
 from graphdist.pipeline.join import Join
 from graphdist.pipeline.pairs import pair_matrix
-from graphdist.pipeline.pairwise import fit_frame, packed_rows, roster_of
+from graphdist.pipeline.pairwise import fit_frame, packed_rows, refuse_too_large, roster_of, scalars_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +30,7 @@ class Reference:
     @classmethod
     def fitted(cls, measure: Measure, loaded: Loaded) -> Reference:
         engine, roster = EmbeddedEngine(), roster_of(loaded.graphs)
-        cost = estimate(measure, loaded.frame, roster.edges, engine)
-        if cost.refusal:
-            raise TooLargeError(f"the graphs are too large for this measure: {cost.refusal}")
+        cost = refuse_too_large(engine, measure, loaded.frame, roster)
         cutting = Cutting.of(measure, fit_frame(measure, loaded.frame, loaded.graphs), float(roster.edges.mean()))
         if not measure.worth_storing or (1 + roster.signed) * cost.embedding_bytes > engine.driver_memory:
             return cls(loaded, cutting, None)
@@ -62,6 +59,5 @@ class Reference:
         if first < len(graphs):
             rest = roster.take(np.arange(first, len(graphs)))
             parts.append(embed(engine, cutting, packed_rows(engine, rest, graphs[first:]), rest))
-        scalars = np.array([measure.scalars(graph) for graph in graphs], np.float64).T
-        join = Join.planned(engine, cutting, roster, scalars, old if new else 0, among_new=not new)
+        join = Join.planned(engine, cutting, roster, scalars_of(measure, graphs), old if new else 0, among_new=not new)
         return np.ascontiguousarray(pair_matrix(engine, join, engine.union(parts)).T)

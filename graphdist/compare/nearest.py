@@ -31,7 +31,8 @@ class Nearest:
 
 
 @kernel()
-def _insert(distances: Any, neighbors: Any, distance: float, neighbor: int) -> None:
+def insert_nearer(distances: Any, neighbors: Any, distance: float, neighbor: int) -> None:
+    """Keep a list sorted by distance and then number, so that the order of the offers changes nothing."""
     place = len(distances)
     while place and (distance, neighbor) < (distances[place - 1], neighbors[place - 1]):
         if place < len(distances):
@@ -48,7 +49,7 @@ def _offer_matrix(offers: Any, by_column: bool, numbers: Any, distances: Any, ne
         for j in range(offers.shape[1]):
             graph, other = (j, i) if by_column else (i, j)
             if offers[i, j] <= worst[graph]:
-                _insert(distances[graph], neighbors[graph], offers[i, j], numbers[other])
+                insert_nearer(distances[graph], neighbors[graph], offers[i, j], numbers[other])
                 worst[graph] = distances[graph, -1]
 
 
@@ -56,4 +57,4 @@ def _offer_matrix(offers: Any, by_column: bool, numbers: Any, distances: Any, ne
 def _offer_each(graphs: Any, others: Any, offers: Any, distances: Any, neighbors: Any) -> None:
     for k in range(len(graphs)):
         if offers[k] <= distances[graphs[k], -1]:
-            _insert(distances[graphs[k]], neighbors[graphs[k]], offers[k], others[k])
+            insert_nearer(distances[graphs[k]], neighbors[graphs[k]], offers[k], others[k])

@@ -44,6 +44,8 @@ class Distributed:
     reads_bulky_rows: bool = False
     # If this is a mapped table: the frame that it maps, and the function.
     mapping: tuple[DataFrame, Callable[[Batches], Batches]] | None = None
+    # If this is a kept table, or some columns of one: the frame to unpersist.
+    cached: DataFrame | None = None
 
     @property
     def bulky(self) -> bool:
@@ -106,7 +108,8 @@ class SparkEngine:
         return Distributed(source.mapInArrow(apply, from_arrow_schema(schema)), schema, bulky, (source, fused))
 
     def select(self, data: Distributed, names: Sequence[str]) -> Distributed:
-        return Distributed(data.frame.select(*names), pa.schema(map(data.schema.field, names)), data.bulky)
+        schema = pa.schema(map(data.schema.field, names))
+        return Distributed(data.frame.select(*names), schema, data.bulky, cached=data.cached)
 
     def look_up(self, data: Distributed, name: str, tables: Mapping[str, NDArray[np.int32]]) -> Distributed:
         entries = (
@@ -141,11 +144,12 @@ class SparkEngine:
     def keep(self, data: Distributed) -> Distributed:
         with self._action(data):
             kept = data.frame.persist(StorageLevel.DISK_ONLY)
-            kept.count()
-        return Distributed(kept, data.schema)
+            kept.select().write.format("noop").mode("overwrite").save()
+        return Distributed(kept, data.schema, cached=kept)
 
     def release(self, data: Distributed) -> None:
-        data.frame.unpersist()
+        if data.cached is not None:
+            data.cached.unpersist()
 
     def save(self, data: Distributed, folder: str, reuse: bool = False) -> Distributed:
         writer = data.frame.write.mode("errorifexists")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import pyarrow as pa
@@ -53,7 +54,7 @@ class FrameEngine(SparkEngine):
         return Distributed(frame, pa.schema([(key, schema.types[place]) for key, place in places.items()]))
 
     def keep(self, data: Distributed) -> Distributed:
-        self._kept.append(data)
+        self._kept.append(replace(data, cached=data.frame))  # before it can fail half-way
         return super().keep(data)
 
     def hand_over(self, data: Distributed) -> DataFrame:

@@ -8,7 +8,9 @@ import shutil
 import sys
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from importlib import import_module
 
 from pyspark import SparkConf, SparkContext
 from pyspark.sql import SparkSession
@@ -28,6 +30,9 @@ _DEFAULTS = {
     "spark.buffer.size": "1048576",
     "spark.shuffle.file.buffer": "256k",
     "spark.hadoop.file.bytes-per-checksum": "65536",
+    # Rows are placed by their keys, so a retried task loses none, and there is no need to hash them all to find out.
+    "spark.sql.shuffle.orderIndependentChecksum.enabled": "false",
+    "spark.sql.shuffle.orderIndependentChecksum.enableFullRetryOnMismatch": "false",
     "spark.sql.session.timeZone": "UTC",
     # Tasks are placed by the plan, and there are no joins to re-plan.
     "spark.sql.adaptive.enabled": "false",
@@ -50,8 +55,10 @@ def start_session(master: str | None, settings: dict[str, str] | None = None) ->
         conf.setMaster(master)
         if master.startswith("local"):
             os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
-    # What spark-submit and spark-defaults.conf say is only known once the JVM runs.
-    SparkContext._ensure_initialized(conf=conf)
+    with ThreadPoolExecutor(1) as waiting:
+        waiting.submit(import_module, "pandas")  # pyspark will, and the JVM leaves a core idle as it starts
+        # What spark-submit and spark-defaults.conf say is only known once the JVM runs.
+        SparkContext._ensure_initialized(conf=conf)
     conf = SparkConf().setAll(conf.getAll())
     if conf.get("spark.master", "local").startswith("local"):
         os.environ["PYSPARK_PYTHON"] = sys.executable

@@ -77,7 +77,7 @@ class Engine(Protocol):
         """Compute now, so that later uses do not compute again."""
 
     def release(self, data: Data) -> None:
-        """Free what `keep` or `save` holds."""
+        """Free what `keep` or `save` holds. For columns selected from a kept table, that is all of it."""
 
     def save(self, data: Data, folder: str, reuse: bool = False) -> Data:
         """Write Parquet parts to a fresh folder. The result reads them; `reuse` says that it will, and soon."""

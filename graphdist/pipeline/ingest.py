@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -18,6 +17,7 @@ from graphdist.pipeline.ingest_events import EventLog
 from graphdist.pipeline.ingest_fragments import WHOLE_FILE
 from graphdist.pipeline.ingest_packing import PIECES, indexed_pieces, pack_graphs
 from graphdist.pipeline.ingest_reading import Reading, table_fragments
+from graphdist.pipeline.ingest_summary import reading_summary
 from graphdist.pipeline.ingest_survey import Survey, is_directed, named_graphs, node_index, stored_ids
 from graphdist.readers.columns import listing, typed_roles
 from graphdist.readers.files import list_sources
@@ -29,7 +29,6 @@ from graphdist.readers.windows import Windows
 
 # The rows of an event log as they were read, from which a window is packed again when late events arrive.
 LEDGER = PIECES
-_FORMS_SHOWN = 4
 
 
 class Earlier(NamedTuple):
@@ -143,33 +142,6 @@ def _collection(
     table = pa.table(columns | {name: facts[name].combine_chunks() for name in facts.column_names if name != "repeats"})
     if stored and graphs.names[0].as_py().startswith(WHOLE_FILE):
         table = stored_ids(table, stored)
-    reading = _summary(survey, graphs.ids, facts, len(nodes), directed, options, skipped)
+    reading = reading_summary(survey, graphs.ids, facts, len(nodes), directed, options, skipped)
     collection = Collection(nodes.to_pylist(), directed, table, packed, reading, pc.sum(facts["repeats"]).as_py())
     return replace(collection, sources=log.table(), ledger=ledger) if log else collection
-
-
-def _summary(
-    survey: Survey, ids: pa.Array, facts: pa.Table, nodes: int, directed: bool, options: ReadOptions, skipped: list[str]
-) -> list[str]:
-    lines = [
-        f"read as {form}"
-        for form, _ in Counter(note.form for note in survey.notes if note.form).most_common(_FORMS_SHOWN)
-    ]
-    if skipped:
-        lines.append(f"skipped {listing(skipped, 5)}")
-    edges, empty = facts["edges"].to_numpy(), int((facts["edges"].to_numpy() == 0).sum())
-    graphs = _counted(len(edges), "graph") + (f" ({empty:,} empty)" if empty else "")
-    graphs += f" from {ids[0]} to {ids[-1]}" if options.window else ""
-    kind = "directed edge" if directed else "undirected edge"
-    lines.append(f"{graphs}, {_counted(nodes, 'node')}, {_counted(int(edges.sum()), kind)}")
-    if repeats := pc.sum(facts["repeats"]).as_py():
-        rule = options.duplicates or ("sum" if options.window else None)
-        lines.append(f"{_counted(repeats, 'row')} repeated a pair: {f'took the {rule}' if rule else 'counted once'}")
-    pointed = survey.nodes.filter(pc.match_substring_regex(survey.nodes, r"^[0-9]+\.0+$"))
-    if twins := pointed.filter(pc.is_in(pc.replace_substring_regex(pointed, r"\.0+$", ""), survey.nodes)).to_pylist():
-        lines.append(f"ids are text, so {twins[0]} and {twins[0].partition('.')[0]} are two nodes")
-    return lines
-
-
-def _counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"

@@ -92,11 +92,8 @@ def pack_graphs(
 
     packer = _Packer(graphs, np.r_[firsts, len(costs)], nodes, directed, options)
     described = engine.keep(engine.group(engine.map(pieces, route, _ROUTED), len(firsts), packer, _DESCRIBED))
-    try:
-        facts = engine.collect(engine.select(described, ["graph", *FACTS.names]))
-        return engine.keep(engine.select(described, PACKED.names)), facts.sort_by("graph").drop_columns(["graph"])
-    finally:
-        engine.release(described)
+    facts = engine.collect(engine.select(described, ["graph", *FACTS.names]))
+    return engine.select(described, PACKED.names), facts.sort_by("graph").drop_columns(["graph"])
 
 
 def active_nodes(graph: Graph) -> NDArray[Any]:

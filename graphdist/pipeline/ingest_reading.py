@@ -15,8 +15,9 @@ from graphdist.pipeline.engine import Batches, Data, Engine
 from graphdist.pipeline.ingest_fragments import FRAGMENT, Note, fragment, regrouped, remark
 from graphdist.readers.delimited import line_blocks
 from graphdist.readers.files import ARCHIVES, PARQUET, Source, split_name
-from graphdist.readers.layout import HEAD_BYTES, Layout, edge_layout
+from graphdist.readers.layout import Layout, edge_layout
 from graphdist.readers.limits import check_whole
+from graphdist.readers.lines import HEAD_BYTES
 from graphdist.readers.options import ReadOptions
 from graphdist.readers.parquet import needed_columns, open_parquet, parquet_batches
 from graphdist.readers.parsing import FORMATS, Parsed, Parser, empty_file, head_sample, naming

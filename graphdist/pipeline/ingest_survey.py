@@ -20,7 +20,7 @@ from graphdist.readers.columns import listing
 from graphdist.readers.edges import BadRow, Direction
 from graphdist.readers.files import graph_ids
 from graphdist.readers.options import ReadOptions
-from graphdist.readers.ordering import natural_order
+from graphdist.readers.ordering import grown_index, natural_order
 from graphdist.readers.parsing import EMPTY
 from graphdist.readers.rows import one_label_each
 
@@ -102,15 +102,13 @@ def named_graphs(survey: Survey, stored: Sequence[str]) -> Graphs:
 
 
 def node_index(survey: Survey, earlier: Sequence[str], declared: Sequence[str] | None, path: str) -> pa.Array:
-    """The earlier nodes, then the new ones in natural order."""
-    known, found = pa.array(earlier, pa.string()), survey.nodes
+    found = survey.nodes
     if declared is not None:
         found = pa.array(declared, pa.string()).unique()
-        if outside := _without(survey.nodes, found).to_pylist():
+        if outside := survey.nodes.filter(pc.invert(pc.is_in(survey.nodes, found))).to_pylist():
             raise InputError(f"node {listing(sorted(outside), 3)} is not in {path}; add it there, or give no node set")
-    new = _without(found, known)
-    _check_positions(survey.notes, *((0, 0) if declared else (len(known), len(known) + len(new))))
-    nodes = pa.concat_arrays([known, new.take(natural_order(new))])
+    nodes = grown_index(earlier, found)
+    _check_positions(survey.notes, *((0, 0) if declared else (len(earlier), len(nodes))))
     if not len(nodes):
         raise InputError(
             "the input has no edges and no nodes; if its graphs are all empty, list their nodes in --nodes"
@@ -162,10 +160,6 @@ def stored_ids(graphs: pa.Table, stored: pa.Table) -> pa.Table:
                 ids[row] = shorter
                 taken.add(shorter)
     return graphs.set_column(0, "graph", pa.array(ids, pa.string()))
-
-
-def _without(ids: pa.Array, others: pa.Array) -> pa.Array:
-    return ids.filter(pc.invert(pc.is_in(ids, others)))
 
 
 def _file_ids(names: Sequence[str], stored: Sequence[str]) -> list[str]:

@@ -14,7 +14,7 @@ from graphdist.compare.tile import Tile
 from graphdist.graphs.binary import binary_values, sliced_column
 from graphdist.pipeline.cells import Cutting
 from graphdist.pipeline.engine import Batches, Data, Engine
-from graphdist.pipeline.plan import Plan, plan_join, slab_of_run
+from graphdist.pipeline.plan import Plan, plan_join, slab_of_cell
 from graphdist.pipeline.roster import Roster, by_graph
 from graphdist.pipeline.slab import Slab
 
@@ -81,12 +81,8 @@ class Join:
             return deliver(tile_number, _add_partial_sums(plan.members(tile_number)[0], batches))
 
         block_of = np.searchsorted(plan.bounds, np.arange(count), "right") - 1
-        slab_of = np.repeat(slab_of_run(cutting, plan.slabs), 2).astype(
-            np.int32
-        )  # a run of rows has a cell for each sign
-        routed = engine.look_up(
-            cells, "key", {"graph": by_graph(self.roster.numbers, block_of * plan.slabs), "cell": slab_of}
-        )
+        first_keys = by_graph(self.roster.numbers, block_of * plan.slabs)
+        routed = engine.look_up(cells, "key", {"graph": first_keys, "cell": slab_of_cell(cutting, plan.slabs)})
         if plan.slabs == 1:
             return engine.group(routed, len(plan.tiles), whole_tile, schema, plan.routes())
         partial = engine.group(routed, len(plan.tiles) * plan.slabs, one_slab, _PARTIAL_SUMS, plan.routes())

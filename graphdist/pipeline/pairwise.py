@@ -19,7 +19,7 @@ from graphdist.measures.measure import Frame, Measure
 from graphdist.pipeline.cells import Cutting
 from graphdist.pipeline.embed import embed, fit, fit_sample, fitted_state, gather_scalars, named_cuts
 from graphdist.pipeline.engine import Data, Engine
-from graphdist.pipeline.estimate import estimate
+from graphdist.pipeline.estimate import Estimate, estimate
 from graphdist.pipeline.join import Join, finish
 from graphdist.pipeline.pairs import mirrored, pair_matrix, pair_rows
 from graphdist.pipeline.roster import Roster
@@ -40,32 +40,23 @@ def fit_frame(measure: Measure, frame: Frame, graphs: Sequence[Graph]) -> Frame:
 
 
 def distance_matrix(
-    engine: Engine | None,
-    measure: Measure,
-    frame: Frame,
-    graphs: Sequence[Graph],
-    others: Sequence[Graph] | None = None,
+    engine: Engine | None, measure: Measure, frame: Frame, graphs: Sequence[Graph]
 ) -> NDArray[np.float64]:
-    """All pairs of `graphs`, or graphs × others, under a fitted frame. With no engine, inline and as one tile."""
-    every = [*graphs, *(others or [])]
-    if not graphs or (others is not None and not others):
-        return np.zeros((len(graphs), len(graphs if others is None else others)))
-    cutting = Cutting.of(measure, frame, sum(graph.edges for graph in every) / len(every))
-    scalars = np.array([measure.scalars(graph) for graph in every], np.float64).T
+    """All pairs under a fitted frame. With no engine, inline and as one tile."""
+    cutting = Cutting.of(measure, frame, sum(graph.edges for graph in graphs) / len(graphs))
     if engine is None:
-        return _inline(cutting, every, Tile(len(graphs), len(every) - len(graphs)), scalars)
-    roster = roster_of(every)
-    _refuse_too_large(engine, measure, frame, roster)
-    old = 0 if others is None else len(graphs)
-    join = Join.planned(engine, cutting, roster, scalars, old, among_new=others is None)
-    return pair_matrix(engine, join, embed(engine, cutting, packed_rows(engine, roster, every), roster))
+        return _inline(cutting, graphs)
+    roster = roster_of(graphs)
+    refuse_too_large(engine, measure, frame, roster)
+    join = Join.planned(engine, cutting, roster, scalars_of(measure, graphs))
+    return pair_matrix(engine, join, embed(engine, cutting, packed_rows(engine, roster, graphs), roster))
 
 
 def distance_rows(engine: Engine, spec: str, measure: Measure, collection: Collection) -> Data:
     """Every pair of a collection as rows of `distances/`. Only the fit and the scalars are computed at once."""
     roster, packed = Roster.of(collection.graphs), collection.packed
     frame = Frame(collection.nodes, collection.directed)
-    _refuse_too_large(engine, measure, frame, roster)
+    refuse_too_large(engine, measure, frame, roster)
     frame = fit(engine, measure, frame, packed, roster)
     cutting = Cutting.of(measure, frame, float(roster.edges.mean()))
     join = Join.planned(engine, cutting, roster, gather_scalars(engine, measure, frame, packed, roster))
@@ -86,15 +77,21 @@ def packed_rows(engine: Engine, roster: Roster, graphs: Sequence[Graph]) -> Data
     return engine.from_batches([pack(roster.numbers[piece].tolist(), graphs[piece]) for piece in pieces], PACKED)
 
 
-def _inline(cutting: Cutting, graphs: Sequence[Graph], tile: Tile, scalars: NDArray[np.float64]) -> NDArray[np.float64]:
+def scalars_of(measure: Measure, graphs: Sequence[Graph]) -> NDArray[np.float64]:
+    return np.array([measure.scalars(graph) for graph in graphs], np.float64).T
+
+
+def refuse_too_large(engine: Engine, measure: Measure, frame: Frame, roster: Roster) -> Estimate:
+    cost = estimate(measure, frame, roster.edges, engine)
+    if cost.refusal:
+        raise TooLargeError(f"the graphs are too large for this measure: {cost.refusal}")
+    return cost
+
+
+def _inline(cutting: Cutting, graphs: Sequence[Graph]) -> NDArray[np.float64]:
+    tile = Tile(len(graphs))
     slab = Slab(cutting, tile)
     for number, graph in enumerate(graphs):
         slab.add_cuts(named_cuts(cutting, number, graph, str(number)))
     contents = np.array([graph.digest() for graph in graphs])
-    distances = finish(cutting, tile, slab.totals(contents), scalars, contents)
-    return distances if tile.columns else mirrored(distances)
-
-
-def _refuse_too_large(engine: Engine, measure: Measure, frame: Frame, roster: Roster) -> None:
-    if refusal := estimate(measure, frame, roster.edges, engine).refusal:
-        raise TooLargeError(f"the graphs are too large for this measure: {refusal}")
+    return mirrored(finish(cutting, tile, slab.totals(contents), scalars_of(cutting.measure, graphs), contents))

@@ -104,9 +104,11 @@ def plan_join(
     return min(busy, key=lambda plan: plan.moved_bytes(graph_bytes))
 
 
-def slab_of_run(cutting: Cutting, slabs: int) -> NDArray[np.int64]:
+def slab_of_cell(cutting: Cutting, slabs: int) -> NDArray[np.int32]:
     """Slabs of about equal size. Where sparse rows are full is not known, so their cells are dealt out in turn."""
     if cutting.sparse:
-        return np.arange(len(cutting.row_bounds) - 1) % slabs
-    bounds = cutting.value_bounds
-    return (bounds[:-1] + bounds[1:]) * slabs // max(2 * bounds[-1], 1)
+        of_run = np.arange(len(cutting.row_bounds) - 1) % slabs
+    else:
+        bounds = cutting.value_bounds
+        of_run = (bounds[:-1] + bounds[1:]) * slabs // max(2 * bounds[-1], 1)
+    return np.repeat(of_run, 2).astype(np.int32)  # a run of rows has a cell for each sign

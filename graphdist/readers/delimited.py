@@ -13,16 +13,9 @@ from numpy.typing import NDArray
 
 from graphdist.errors import TooLargeError
 from graphdist.readers.edges import BadRow, Edges
-from graphdist.readers.layout import (
-    COMMENT_OR_EDGE,
-    Layout,
-    is_blank,
-    is_comment,
-    may_be_edge,
-    split_fields,
-    without_attributes,
-)
+from graphdist.readers.layout import COMMENT_OR_EDGE, Layout, may_be_edge
 from graphdist.readers.limits import LINE_BYTES
+from graphdist.readers.lines import is_blank, is_comment, split_fields, without_attributes
 from graphdist.readers.options import ReadOptions
 from graphdist.readers.rows import edges_of_rows
 

@@ -14,7 +14,7 @@ import pyarrow as pa
 from graphdist.errors import InputError
 from graphdist.readers.columns import assign_roles
 from graphdist.readers.edges import BadRow, Direction, Edges, library_reading
-from graphdist.readers.layout import decode
+from graphdist.readers.lines import decode
 from graphdist.readers.numbers import as_numbers, finite_weights
 from graphdist.readers.options import ReadOptions
 

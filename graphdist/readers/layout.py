@@ -1,39 +1,19 @@
-"""How a text file is laid out: its delimiter, what stands above the rows, and whether they are edges or a matrix."""
+"""How an edge list or table is laid out: what stands above its rows, and what its columns are."""
 
 from __future__ import annotations
 
-import csv
 import re
-from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
-from typing import NamedTuple
 
 from graphdist.errors import InputError
 from graphdist.readers.columns import Roles, assign_roles, describe, is_header, listing, typed_roles
-from graphdist.readers.files import composed
+from graphdist.readers.lines import DELIMITERS, Sample, is_number, split_fields
 from graphdist.readers.numbers import MISSING
 from graphdist.readers.options import ReadOptions
 
-# In order of preference: a comma may be a decimal mark, and a space a part of a name.
-DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
-HEAD_BYTES = 1 << 16
-SAMPLE_LINES = 40
 _TITLE_LINES = 10
-_NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf|infinity)", re.I)
-# Or the line that tells Excel the delimiter.
-_BLANK = re.compile(r'[\s,;|"]*|"?sep=."?')
-_ATTRIBUTES = re.compile(r" \{(?:'weight': (?:np\.\w+\()?([^,(){}\s]+)\)?)?\}(?=\r?$)", re.M)
-
-
-class Sample(NamedTuple):
-    """The first lines of a file, and the fields of those that are neither blank nor comments, by line number."""
-
-    lines: list[str]
-    delimiter: str
-    rows: dict[int, list[str]]
-    width: int
 
 
 @dataclass(frozen=True)
@@ -54,74 +34,6 @@ class Layout:
 
     def describe(self) -> str:
         return f"text with {DELIMITERS[self.delimiter]}: {describe(self.roles, self.names)}"
-
-
-def is_number(field: str) -> bool:
-    return _NUMBER.fullmatch(field) is not None
-
-
-def is_blank(line: str) -> bool:
-    return _BLANK.fullmatch(line) is not None
-
-
-def is_comment(line: str) -> bool:
-    return line.lstrip().startswith(("#", "%"))
-
-
-def without_attributes(text: str) -> str:
-    """networkx ends each line of an edge list with a dictionary."""
-    return _ATTRIBUTES.sub(lambda found: f" {found[1] or 1}", text)
-
-
-def decode(content: bytes) -> str:
-    try:
-        return composed(content.decode("utf-8-sig"))
-    except UnicodeDecodeError as error:
-        row = content.count(b"\n", 0, error.start) + 1
-        raise InputError(f"row {row} is not UTF-8 text; save the file as UTF-8") from None
-
-
-def text_lines(content: bytes) -> list[str]:
-    return decode(content).replace("\r\n", "\n").replace("\r", "\n").split("\n")
-
-
-def split_fields(line: str, delimiter: str) -> list[str]:
-    if '"' not in line:
-        return line.split() if delimiter == " " else [field.strip() for field in line.split(delimiter)]
-    line = line.replace("\t", " ").strip() if delimiter == " " else line
-    try:
-        return [field.strip() for field in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
-    except csv.Error as error:
-        raise InputError(f"cannot split a row into fields: {error}") from None
-
-
-def sample_of(head: bytes) -> Sample:
-    """From whole lines. The delimiter is the one that splits the most of them into one number of fields."""
-    if b"\0" in head[:HEAD_BYTES]:
-        raise InputError(
-            "it is neither UTF-8 text nor a known format; save it as UTF-8, or leave it out with --include"
-        )
-    lines: list[str] = []
-    content: dict[int, str] = {}
-    for number, raw in enumerate(head.splitlines()):
-        try:
-            lines.append(line := raw.decode("utf-8-sig"))
-        except UnicodeDecodeError:
-            raise InputError(f"row {number + 1} is not UTF-8 text; save the file as UTF-8") from None
-        if not (is_blank(line) or is_comment(line)):
-            content[number] = without_attributes(line) if line.endswith("}") else line
-            if len(content) == SAMPLE_LINES:
-                break
-    best, best_score = Sample(lines, ",", {number: [line.strip()] for number, line in content.items()}, 1), 0.0
-    for delimiter in DELIMITERS:
-        if not any(delimiter in line or (delimiter == " " and "\t" in line) for line in content.values()):
-            continue
-        rows = {number: split_fields(line, delimiter) for number, line in content.items()}
-        width, agreeing = Counter(len(fields) for fields in reversed(rows.values())).most_common(1)[0]
-        score = agreeing - 0.5 * (delimiter == "," and _is_spaced_numbers(next(reversed(content.values()))))
-        if width > 1 and score > best_score:
-            best, best_score = Sample(lines, delimiter, rows, width), score
-    return best
 
 
 def edge_layout(sample: Sample, options: ReadOptions, partitions: Collection[str] = ()) -> Layout:
@@ -169,12 +81,6 @@ def may_be_edge(line: str, layout: Layout) -> bool:
         return False
     fields = dict(zip(layout.names, split := split_fields(line, layout.delimiter), strict=False))
     return len(split) == len(layout.names) and is_number(fields.get(layout.roles.get("weight", ""), "1") or "x")
-
-
-def _is_spaced_numbers(line: str) -> bool:
-    """As in `1 2 0,5`, where the comma is a decimal mark."""
-    fields = line.split()
-    return len(fields) > 2 and all(is_number(field) and field.strip(",") == field for field in fields)
 
 
 def _find_header(sample: Sample, options: ReadOptions) -> tuple[int, list[str] | None]:

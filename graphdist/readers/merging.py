@@ -32,7 +32,7 @@ def merge_rows(
     pairs, values = _sorted(keys if directed and not both_ways else np.maximum(keys, _reversed(keys)), weights)
     repeats = int(np.count_nonzero(pairs[1:] == pairs[:-1]))
     if repeats:
-        rule = options.duplicates or ("sum" if options.window else None)
+        rule = options.rule_for_repeats
         if not directed and options.directed is None and said == Direction.LISTED:
             _refuse_doubtful_direction(*_combined(*_sorted(keys, weights), rule, nodes), nodes)
         pairs, values = _combined(pairs, values, rule, nodes)

@@ -67,6 +67,10 @@ class ReadOptions(Struct, frozen=True):
         Literal["error", "zero"], Meta(description="Weights that are empty, NaN or infinite. Default: error.")
     ] = "error"
 
+    @property
+    def rule_for_repeats(self) -> str | None:
+        return self.duplicates or ("sum" if self.window else None)
+
 
 class LabelOptions(Struct, frozen=True):
     labels: Annotated[

@@ -1,6 +1,7 @@
 """The order in which people expect ids: `ses-2` before `ses-10`."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -24,3 +25,10 @@ def natural_order(ids: pa.Array | pa.ChunkedArray) -> NDArray[np.int64]:
 def _by_length(number: re.Match[str]) -> str:
     digits = number[0].lstrip("0")
     return f"{len(digits):04d}{digits}"
+
+
+def grown_index(known: Sequence[str], found: pa.Array) -> pa.Array:
+    """A node index only grows at its end: the known ids, then the other distinct ids that were found, in order."""
+    index = pa.array(known, pa.string())
+    new = found.filter(pc.invert(pc.is_in(found, index))) if known else found
+    return pa.concat_arrays([index, new.take(natural_order(new))])

@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from graphdist.errors import InputError
 from graphdist.readers.edges import BadRow, Direction, Edges
-from graphdist.readers.layout import decode, is_number, split_fields
 from graphdist.readers.limits import check_nodes
+from graphdist.readers.lines import decode, is_number, split_fields
 from graphdist.readers.numbers import finite_weights
 from graphdist.readers.options import ReadOptions
 

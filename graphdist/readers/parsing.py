@@ -17,8 +17,9 @@ from graphdist.readers.compression import archive_members, opened, unpacked
 from graphdist.readers.delimited import line_blocks, looks_like_times, parse_block, without_top
 from graphdist.readers.edges import BadRow, Edges
 from graphdist.readers.files import ARCHIVES, PARQUET, Source, is_wanted, member_patterns, split_name
-from graphdist.readers.layout import HEAD_BYTES, Layout, Sample, edge_layout, sample_of
+from graphdist.readers.layout import Layout, edge_layout
 from graphdist.readers.limits import check_expansion
+from graphdist.readers.lines import HEAD_BYTES, Sample, sample_of
 from graphdist.readers.options import ReadOptions
 from graphdist.readers.parquet import batch_edges, needed_columns, open_parquet, parquet_batches, typed_roles_of
 from graphdist.readers.small_files import SmallFiles

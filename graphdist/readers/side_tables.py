@@ -10,7 +10,7 @@ from graphdist.errors import InputError
 from graphdist.readers.columns import plain
 from graphdist.readers.compression import unpacked
 from graphdist.readers.files import PARQUET, Files, split_name
-from graphdist.readers.layout import Sample, is_blank, is_comment, is_number, sample_of, split_fields, text_lines
+from graphdist.readers.lines import Sample, is_blank, is_comment, is_number, sample_of, split_fields, text_lines
 from graphdist.readers.rows import as_ids
 
 _UNNAMED = "column {}"

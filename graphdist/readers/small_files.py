@@ -13,7 +13,8 @@ from graphdist.readers.compression import unpacked
 from graphdist.readers.delimited import BLOCK_BYTES, has_comments, looks_like_times, parse_block
 from graphdist.readers.edges import BadRow, Edges
 from graphdist.readers.files import Source, split_name
-from graphdist.readers.layout import Layout, commented_header, is_blank, is_comment, may_be_edge
+from graphdist.readers.layout import Layout, commented_header, may_be_edge
+from graphdist.readers.lines import is_blank, is_comment
 from graphdist.readers.options import ReadOptions
 
 _SMALL_BYTES = 1 << 18

@@ -9,7 +9,7 @@ from itertools import islice
 from graphdist.errors import GraphdistError
 from graphdist.readers.compression import archive_members, opened
 from graphdist.readers.files import ARCHIVES, PARQUET, Files, Source, is_wanted, member_patterns, split_name
-from graphdist.readers.layout import HEAD_BYTES
+from graphdist.readers.lines import HEAD_BYTES
 from graphdist.readers.options import ReadOptions
 from graphdist.readers.parsing import FORMATS, head_sample
 from graphdist.readers.text_matrix import evident_form

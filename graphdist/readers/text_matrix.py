@@ -10,7 +10,7 @@ from graphdist.errors import InputError
 from graphdist.readers.columns import is_header, plain
 from graphdist.readers.edges import BadRow, Edges
 from graphdist.readers.files import Source, split_name
-from graphdist.readers.layout import SAMPLE_LINES, Sample, is_blank, is_comment, is_number, split_fields, text_lines
+from graphdist.readers.lines import SAMPLE_LINES, Sample, is_blank, is_comment, is_number, split_fields, text_lines
 from graphdist.readers.matrices import matrix_edges
 from graphdist.readers.numbers import MISSING, as_numbers
 from graphdist.readers.options import ReadOptions

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
+from graphdist.compare.ranks import average_ranks
 from graphdist.graphs.graph import Graph
 from graphdist.readers.options import ReadOptions
 
@@ -28,7 +26,7 @@ def apply_weight_rules(graph: Graph, options: ReadOptions) -> Graph:
         case "log":
             sizes = np.log1p(sizes)
         case "rank":
-            sizes = _average_ranks(sizes) / len(sizes)
+            sizes = average_ranks(sizes) / len(sizes)
         case "normalize":
             # Summed in sorted order, so that the numbering of the nodes cannot change the last digit.
             sizes = sizes / np.sort(sizes).sum()
@@ -45,8 +43,3 @@ def _strongest(graph: Graph, density: float) -> Graph:
     if wanted >= len(proper):
         return graph
     return graph.select(sizes >= (np.partition(proper, -wanted)[-wanted] if wanted else np.inf))
-
-
-def _average_ranks(values: NDArray[Any]) -> NDArray[np.float64]:
-    _, inverse, ties = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(ties) - (ties - 1) / 2)[inverse]

@@ -18,7 +18,7 @@ from graphdist.readers.edges import BadRow
 from graphdist.readers.numbers import converted, first_true, is_text
 from graphdist.readers.options import ReadOptions
 
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _MICROS = {"s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3}
 _MILLION = 1_000_000
 _EPOCH = datetime(1970, 1, 1)
@@ -43,7 +43,7 @@ class Windows:
                 raise UsageError("--since and --until choose among events; add --window")
             return None
         span = re.fullmatch(r"([1-9]\d{0,8}) ?(s|m|min|[hH]|[dD]|[wW])", options.window.strip())
-        if not span or (seconds := int(span[1]) * _SECONDS[span[2][0].lower()]) > 36500 * _SECONDS["d"]:
+        if not span or (seconds := int(span[1]) * UNIT_SECONDS[span[2][0].lower()]) > 36500 * UNIT_SECONDS["d"]:
             raise UsageError(f"cannot read --window {options.window}; write it like 30s, 20m, 1h, 1d or 1w")
         try:
             ZoneInfo(options.timezone)
@@ -76,7 +76,7 @@ class Windows:
     @property
     def _origin(self) -> int:
         if self.seconds > 3600:
-            return _FIRST_MONDAY if self.seconds % _SECONDS["w"] == 0 else 0
+            return _FIRST_MONDAY if self.seconds % UNIT_SECONDS["w"] == 0 else 0
         offset = ZoneInfo(self.options.timezone).utcoffset(datetime(2020, 1, 1))
         return -int(offset.total_seconds()) if offset else 0
 
@@ -113,7 +113,7 @@ class Windows:
         if not sound.all():
             row = int(sound.argmin())
             raise BadRow(row, f"the time {values[row]} is not within the years 1000 to 3000; check --time-unit")
-        if exact and scale == 1e6 and self.seconds >= _SECONDS["d"] and _are_dates(values):
+        if exact and scale == 1e6 and self.seconds >= UNIT_SECONDS["d"] and _are_dates(values):
             raise BadRow(0, f"the time {values[0]} looks like a date, not like seconds; add --time-format %Y%m%d")
         if exact:
             return values.astype(np.int64) * int(scale) if scale >= 1 else values.astype(np.int64) // 1000

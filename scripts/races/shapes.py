@@ -83,6 +83,12 @@ def make(shape, folder):
     return path, ["--directed"] if kind == "directed" else []
 
 
+def miniature(shape):
+    """A quick shape that takes the same code as this one."""
+    kind, size = shape.split("-")
+    return f"{kind}-4x{min(int(size.split('x')[1]), 3000)}"
+
+
 def _write(kind, graphs, path):
     if kind == "files":
         path.mkdir()

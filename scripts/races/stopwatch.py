@@ -17,7 +17,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 ROOT = Path(__file__).resolve().parents[2]
-_SECONDS_WORTH_REPEATING = 5
+_SECONDS_WORTH_REPEATING = 10
 # A child's peak memory starts at its parent's, so the parent must be small.
 _LAUNCHER = """
 import resource, subprocess, sys, time
@@ -61,11 +61,12 @@ def timed(*command, out=None, **options):
 
 
 def best_of(*sides):
-    """Each side's best time. They take turns, twice if all are short."""
-    rounds = [[side() for side in sides]]
-    if max(rounds[0]).seconds < _SECONDS_WORTH_REPEATING:
-        rounds += [[side() for side in sides]]
-    return [min(times) for times in zip(*rounds, strict=True)]
+    """Each side's best time. They take turns; if the first is short, it and the other short ones have a second."""
+    times = [side() for side in sides]
+    for place, side in enumerate(sides):
+        if max(times[0], times[place]).seconds < _SECONDS_WORTH_REPEATING:
+            times[place] = min(times[place], side())
+    return times
 
 
 def run(path, out, *flags, **options):

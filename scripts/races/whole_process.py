@@ -1,9 +1,13 @@
-"""`graphdist run --no-analysis` against scripts/baseline.py: whole processes, warm caches, results compared."""
+"""Each of graphdist's interfaces against scripts/baseline.py: whole processes, warm caches, results compared."""
 
 import sys
+from functools import partial
 
+import numpy as np
 import shapes
 import stopwatch
+
+from graphdist.engines.machine import usable_cores
 
 _CORE = ["ged", "sfe", "deltacon", "simrank"]
 _PAPERS = [*_CORE, "simrank:compare=euclidean", "gsim"]
@@ -32,22 +36,42 @@ SUITES = {
     },
     "measures": {"ds2-200x500": _OTHERS},
 }
-_AGREEMENT = 1e-3
+INTERFACES = ("cli", "python", "spark")
+_LARGEST_GAP = 1e-3
+# Each side draws its own sample to learn from, so these agree only roughly.
+_LEARNED, _LEAST_CORRELATION = ("refex", "rolx"), 0.9
 
 
-def race(shape, measure, baseline, inputs, scratch):
+def through(interface, measure, path, flags, scratch):
+    out = scratch / interface
+    if interface == "python":
+        out.mkdir(exist_ok=True)
+        script = stopwatch.ROOT / "scripts/races/from_python.py"
+        # With -P, the races beside the script cannot hide libraries of the same names.
+        return stopwatch.timed(sys.executable, "-P", script, measure, path, out / "distances", *flags)
+    master = ["--master", f"local[{usable_cores()}]"] if interface == "spark" else []
+    return stopwatch.run(path, out, "--measure", measure, "--no-analysis", *flags, *master)
+
+
+def race(shape, measure, baseline, interfaces, inputs, scratch):
     path, flags = shapes.make(shape, inputs)
-    theirs, ours = scratch / "baseline.parquet", scratch / "run"
     # Compiles the kernels, as any earlier use would have.
-    small, _ = shapes.make(f"{shape.split('-')[0]}-40x200", inputs)
-    stopwatch.run(small, ours, "--measure", measure, "--no-analysis", *flags)
-    slow, fast = stopwatch.best_of(
-        lambda: stopwatch.timed(sys.executable, baseline, measure, path, theirs, *flags),
-        lambda: stopwatch.run(path, ours, "--measure", measure, "--no-analysis", *flags),
+    through("cli", measure, shapes.make(shapes.miniature(shape), inputs)[0], flags, scratch)
+    slow, *fast = stopwatch.best_of(
+        partial(stopwatch.timed, sys.executable, baseline, measure, path, scratch / "baseline.parquet", *flags),
+        *(partial(through, interface, measure, path, flags, scratch) for interface in interfaces),
     )
-    gap = stopwatch.largest_gap(stopwatch.pair_distances(ours / "distances"), stopwatch.pair_distances(theirs))
-    stopwatch.row(shape, f"`{measure}`", slow, fast, f"{slow.seconds / fast.seconds:.1f}×", f"{gap:.0e}")
-    return gap <= _AGREEMENT
+    expected = stopwatch.pair_distances(scratch / "baseline.parquet")
+    found = [stopwatch.pair_distances(scratch / interface / "distances") for interface in interfaces]
+    if measure in _LEARNED:
+        least = min(np.corrcoef(distances, expected)[0, 1] for distances in found)
+        agreement, agreed = f"correlation {least:.3f}", least >= _LEAST_CORRELATION
+    else:
+        gap = max(stopwatch.largest_gap(distances, expected) for distances in found)
+        agreement, agreed = f"largest gap {gap:.0e}", gap <= _LARGEST_GAP
+    sides = (f"{side}: {slow.seconds / side.seconds:.2f}×" for side in fast)
+    stopwatch.row(shape, f"`{measure}`", slow, *sides, agreement)
+    return agreed
 
 
 def main():
@@ -55,13 +79,14 @@ def main():
     parser.add_argument("suite", nargs="?", default="main", choices=SUITES)
     parser.add_argument("--shape", action="append", help="such as powerlaw-200x3000, in place of the suite's")
     parser.add_argument("--measure", action="append", help="in place of the suite's")
+    parser.add_argument("--interface", action="append", choices=INTERFACES, help="default: all")
     parser.add_argument("--baseline", default=stopwatch.ROOT / "scripts/baseline.py", help="another such script")
     arguments = parser.parse_args()
-    suite = SUITES[arguments.suite]
-    stopwatch.header("input", "measure", "baseline", "graphdist", "ratio", "largest gap")
+    suite, interfaces = SUITES[arguments.suite], arguments.interface or INTERFACES
+    stopwatch.header("input", "measure", "baseline", *interfaces, "agreement")
     with stopwatch.workplace(arguments.folder) as folders:
         agreed = [
-            race(shape, measure, arguments.baseline, *folders)
+            race(shape, measure, arguments.baseline, interfaces, *folders)
             for shape in arguments.shape or suite
             for measure in arguments.measure or suite.get(shape, _CORE)
         ]

@@ -8,7 +8,18 @@ from graphdist.analysis.robust import normal_equivalent, quantile
 from graphdist.analysis.sequence import analyze_sequence, period_steps
 from graphdist.errors import UsageError
 from graphdist.measures.registry import DEFAULT_MEASURES
-from tests.sequences import KINDS, MODELS, SATURDAY, chances, distances_of, draw, judge, plant_clique, sequence
+from tests.sequences import (
+    KINDS,
+    MODELS,
+    SATURDAY,
+    chances,
+    distances_of,
+    draw,
+    judge,
+    plant_clique,
+    sequence,
+    streamed,
+)
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -120,7 +131,7 @@ def test_verdicts_follow_from_the_past_alone(period):
     matrix, volume = distances_of(stack, "sfe"), stack.sum(axis=(1, 2))
 
     def first(count):
-        distances = Distances.from_matrix(matrix[:count, :count])
+        distances = streamed(matrix[:count, :count])
         return analyze_sequence(distances, volume[:count], volume[:count] == 0, period)
 
     whole = first(70)
@@ -133,7 +144,7 @@ def test_verdicts_follow_from_the_past_alone(period):
 
 
 def test_nothing_but_empty_windows():
-    verdicts = analyze_sequence(Distances.from_matrix(np.zeros((30, 30))), np.zeros(30), np.ones(30, bool), None)
+    verdicts = analyze_sequence(streamed(np.zeros((30, 30))), np.zeros(30), np.ones(30, bool), None)
     assert np.isnan(verdicts.score).all() and changes(verdicts) == []
 
 

@@ -7,7 +7,11 @@ import pytest
 
 from graphdist.engines.embedded import EmbeddedEngine
 from graphdist.measures.registry import BUILT_IN, parse_measure
-from graphdist.pipeline.pairwise import distance_matrix
+from graphdist.pipeline.cells import Cutting
+from graphdist.pipeline.embed import embed
+from graphdist.pipeline.join import Join
+from graphdist.pipeline.pairs import pair_matrix
+from graphdist.pipeline.pairwise import distance_matrix, packed_rows, roster_of, scalars_of
 from tests.measures.accuracy import (
     assert_accurate,
     assert_within_rule,
@@ -85,9 +89,11 @@ def test_order_engine_and_budget_change_nothing(spec, directed):
 def test_two_lists_give_a_corner_of_the_whole(spec):
     measure, frame, graphs = prepared(spec, collection(True, "signed"), True)
     whole = distance_matrix(None, measure, frame, graphs)
-    for engine in (None, EmbeddedEngine()):
-        corner = distance_matrix(engine, measure, frame, graphs[:2], graphs[2:])
-        np.testing.assert_allclose(corner, whole[:2, 2:], rtol=1e-5)
+    engine, roster = EmbeddedEngine(), roster_of(graphs)
+    cutting = Cutting.of(measure, frame, roster.edges.mean())
+    join = Join.planned(engine, cutting, roster, scalars_of(measure, graphs), old=2, among_new=False)
+    corner = pair_matrix(engine, join, embed(engine, cutting, packed_rows(engine, roster, graphs), roster))
+    np.testing.assert_allclose(corner, whole[:2, 2:], rtol=1e-5)
 
 
 def test_the_flag_tells_whether_new_nodes_change_distances(spec):

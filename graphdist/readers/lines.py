@@ -1,0 +1,103 @@
+"""The lines of a text file: which are blank or comments, and the delimiter that splits the others into fields."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from graphdist.errors import InputError
+from graphdist.readers.files import composed
+
+# In order of preference: a comma may be a decimal mark, and a space a part of a name.
+DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+HEAD_BYTES = 1 << 16
+SAMPLE_LINES = 40
+_NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf|infinity)", re.I)
+# Or the line that tells Excel the delimiter.
+_BLANK = re.compile(r'[\s,;|"]*|"?sep=."?')
+_ATTRIBUTES = re.compile(r" \{(?:'weight': (?:np\.\w+\()?([^,(){}\s]+)\)?)?\}(?=\r?$)", re.M)
+
+
+class Sample(NamedTuple):
+    """The first lines of a file, and the fields of those that are neither blank nor comments, by line number."""
+
+    lines: list[str]
+    delimiter: str
+    rows: dict[int, list[str]]
+    width: int
+
+
+def is_number(field: str) -> bool:
+    return _NUMBER.fullmatch(field) is not None
+
+
+def is_blank(line: str) -> bool:
+    return _BLANK.fullmatch(line) is not None
+
+
+def is_comment(line: str) -> bool:
+    return line.lstrip().startswith(("#", "%"))
+
+
+def without_attributes(text: str) -> str:
+    """networkx ends each line of an edge list with a dictionary."""
+    return _ATTRIBUTES.sub(lambda found: f" {found[1] or 1}", text)
+
+
+def decode(content: bytes) -> str:
+    try:
+        return composed(content.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        row = content.count(b"\n", 0, error.start) + 1
+        raise InputError(f"row {row} is not UTF-8 text; save the file as UTF-8") from None
+
+
+def text_lines(content: bytes) -> list[str]:
+    return decode(content).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+def split_fields(line: str, delimiter: str) -> list[str]:
+    if '"' not in line:
+        return line.split() if delimiter == " " else [field.strip() for field in line.split(delimiter)]
+    line = line.replace("\t", " ").strip() if delimiter == " " else line
+    try:
+        return [field.strip() for field in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
+    except csv.Error as error:
+        raise InputError(f"cannot split a row into fields: {error}") from None
+
+
+def sample_of(head: bytes) -> Sample:
+    """From whole lines. The delimiter is the one that splits the most of them into one number of fields."""
+    if b"\0" in head[:HEAD_BYTES]:
+        raise InputError(
+            "it is neither UTF-8 text nor a known format; save it as UTF-8, or leave it out with --include"
+        )
+    lines: list[str] = []
+    content: dict[int, str] = {}
+    for number, raw in enumerate(head.splitlines()):
+        try:
+            lines.append(line := raw.decode("utf-8-sig"))
+        except UnicodeDecodeError:
+            raise InputError(f"row {number + 1} is not UTF-8 text; save the file as UTF-8") from None
+        if not (is_blank(line) or is_comment(line)):
+            content[number] = without_attributes(line) if line.endswith("}") else line
+            if len(content) == SAMPLE_LINES:
+                break
+    best, best_score = Sample(lines, ",", {number: [line.strip()] for number, line in content.items()}, 1), 0.0
+    for delimiter in DELIMITERS:
+        if not any(delimiter in line or (delimiter == " " and "\t" in line) for line in content.values()):
+            continue
+        rows = {number: split_fields(line, delimiter) for number, line in content.items()}
+        width, agreeing = Counter(len(fields) for fields in reversed(rows.values())).most_common(1)[0]
+        score = agreeing - 0.5 * (delimiter == "," and _is_spaced_numbers(next(reversed(content.values()))))
+        if width > 1 and score > best_score:
+            best, best_score = Sample(lines, delimiter, rows, width), score
+    return best
+
+
+def _is_spaced_numbers(line: str) -> bool:
+    """As in `1 2 0,5`, where the comma is a decimal mark."""
+    fields = line.split()
+    return len(fields) > 2 and all(is_number(field) and field.strip(",") == field for field in fields)
