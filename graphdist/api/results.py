@@ -13,6 +13,7 @@ from graphdist.errors import UsageError
 from graphdist.pipeline.explain import explain
 from graphdist.runs import layout
 from graphdist.runs.local_store import LocalStore
+from graphdist.runs.publishing import open_run
 from graphdist.runs.run import Run
 
 
@@ -73,9 +74,7 @@ class Results:
         return msgspec.to_builtins(explain(self._run(), measure, str(a), str(b)))
 
     def _run(self) -> Run:
-        run = Run(LocalStore(), self.folder)
-        run.choose(None)  # reads the manifest, and so refuses a folder that is no run
-        return run
+        return open_run(LocalStore(), self.folder)
 
     def _rows(self, folder: str, measure: str | None, mend: str) -> pd.DataFrame:
         run = self._run()

@@ -34,10 +34,10 @@ def command(root: str, a: str, b: str, measure: str | None, top: int, as_json: b
     or cluster:NUMBER.
     """
     from graphdist.pipeline.explain import explain
-    from graphdist.runs.run import Run
+    from graphdist.runs.publishing import open_run
 
     with open_engine(select(EngineOptions, typed(values))) as engine:
-        found = explain(Run(engine.store, engine.store.absolute(root)), measure, a, b, edges=top)
+        found = explain(open_run(engine.store, root), measure, a, b, edges=top)
     click.echo(json.dumps(msgspec.to_builtins(found), indent=2) if as_json else "\n\n".join(_paragraphs(found, top)))
 
 

@@ -27,11 +27,11 @@ def command(root: str, query: str, measure: str | None, top: int, as_json: bool,
     A file is read as the run's input was, and is not added to the run.
     """
     from graphdist.pipeline.nearest import nearest
-    from graphdist.runs.run import Run
+    from graphdist.runs.publishing import open_run
 
     settings = typed(values)
     with open_engine(select(EngineOptions, settings)) as engine:
-        found = nearest(engine, Run(engine.store, engine.store.absolute(root)), measure, query, top, settings)
+        found = nearest(engine, open_run(engine.store, root), measure, query, top, settings)
     if found.new_nodes:
         click.echo(printable(f"note: the run does not know {found.new_nodes:,} of the nodes in {query}"), err=True)
     if as_json:

@@ -2,8 +2,10 @@ import json
 import shutil
 from itertools import count
 
+import pyarrow.parquet as pq
 import pytest
 
+import graphdist
 from graphdist.engines.embedded import EmbeddedEngine
 from graphdist.pipeline.run import append, run
 from graphdist.runs.local_store import LocalStore
@@ -88,6 +90,21 @@ def test_death_before_any_change_leaves_the_old_run_or_the_new(tmp_path, finishe
         assert stored_pairs(trial) == after
         assert not (trial / "_work").exists()
     assert seen == {False, True}
+
+
+@pytest.mark.parametrize("reader", ["open", "explain", "nearest"])
+def test_readers_finish_a_publishing_that_was_cut_short(cli, tmp_path, finished, reader):
+    edges, trial = write_table(tmp_path / "next.parquet", random_graphs(2, seed=1, first=7)), tmp_path / "trial"
+    for changes in count():
+        shutil.rmtree(trial, ignore_errors=True)
+        assert not survives(run, edges, shutil.copytree(finished, trial), SETTINGS | {"overwrite": True}, changes)
+        if not (trial / "distances").exists():
+            break
+    ids = pq.read_table(edges)["graph"].unique().cast("string").to_pylist()
+    if reader == "open":
+        assert list(graphdist.open(trial).matrix().index) == ids
+    else:
+        assert ids[1] in cli(reader, trial, *ids[: 2 if reader == "explain" else 1]).out
 
 
 def test_the_same_run_resumes_without_redoing_finished_steps(cli, tmp_path, finished):
