@@ -8,7 +8,7 @@ from numba import types
 from numpy.typing import NDArray
 
 from graphdist.compare.jit import REORDER_SUMS, intrinsic, kernel
-from graphdist.compare.tile import DenseStack, Tile
+from graphdist.compare.tile import DenseStack, Tile, panels
 
 _RUN = 2048  # elements summed in the rows' own type before they join a float64 total
 _ROWS_IN_CACHE = 48
@@ -16,9 +16,8 @@ _ROWS_IN_CACHE = 48
 
 def l1_totals(stacks: Sequence[DenseStack], tile: Tile) -> NDArray[np.float64]:
     totals = np.zeros(tile.shape)
-    for stack in stacks:
-        for panel in stack.panels(np.float32):
-            add_l1(np.ascontiguousarray(panel, np.float64 if _needs_float64(panel) else np.float32), tile, totals)
+    for panel in panels(stacks, np.float32):
+        add_l1(np.ascontiguousarray(panel, np.float64 if _needs_float64(panel) else np.float32), tile, totals)
     return totals
 
 

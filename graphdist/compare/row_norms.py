@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphdist.compare.jit import REORDER_SUMS, kernel
-from graphdist.compare.tile import DenseStack, Tile
+from graphdist.compare.tile import DenseStack, Tile, panels
 
 _NARROW = 8
 _CACHE_VALUES = 1 << 16
@@ -16,10 +16,9 @@ _GRAPHS_PER_PRODUCT = 128
 
 def row_norm_totals(stacks: Sequence[DenseStack], tile: Tile, width: int) -> NDArray[np.float64]:
     totals = np.zeros(tile.shape)
-    for stack in stacks:
-        for panel in stack.panels(np.float64, step=width):
-            by_node = panel.reshape(tile.graphs, -1, width).transpose(1, 0, 2)
-            (_add_narrow if width <= _NARROW else _add_wide)(by_node, tile, totals)
+    for panel in panels(stacks, np.float64, step=width):
+        by_node = panel.reshape(tile.graphs, -1, width).transpose(1, 0, 2)
+        (_add_narrow if width <= _NARROW else _add_wide)(by_node, tile, totals)
     return totals
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from graphdist.compare.tile import DenseStack, Tile
+from graphdist.compare.tile import DenseStack, Tile, panels
 
 # Float32 sums are good to a few parts in a million of the norms, so this keeps distances within 1e-5.
 _TRUSTED_SHARE_OF_NORMS = 0.25
@@ -41,11 +41,10 @@ def squared_totals(stacks: Sequence[DenseStack], tile: Tile, contents: NDArray[A
 def _by_gram(stacks: Sequence[DenseStack], tile: Tile, dtype: DTypeLike) -> tuple[NDArray[Any], NDArray[Any]]:
     totals, norms = np.zeros(tile.shape), np.zeros(tile.graphs)
     gram = np.empty(tile.shape, dtype)
-    for stack in stacks:
-        for panel in stack.panels(dtype, centred=dtype is np.float32):
-            np.matmul(panel[tile.first], panel[tile.second].T, out=gram)  # syrk, when both are the same rows
-            norms += np.vecdot(panel, panel) if tile.columns else gram.diagonal()
-            totals += gram
+    for panel in panels(stacks, dtype, centred=dtype is np.float32):
+        np.matmul(panel[tile.first], panel[tile.second].T, out=gram)  # syrk, when both are the same rows
+        norms += np.vecdot(panel, panel) if tile.columns else gram.diagonal()
+        totals += gram
     totals *= -2
     totals += norms[tile.first, None]
     totals += norms[tile.second]

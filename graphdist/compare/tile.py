@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 
 _PANEL_BYTES = 64 << 20
 _GRAPHS_IN_A_CENTRE = 16
+_PADDING = 16
 
 
 class Tile(NamedTuple):
@@ -49,32 +50,6 @@ class DenseStack:
     def among(self, graphs: NDArray[Any]) -> DenseStack:
         return DenseStack([self.vectors[graph] for graph in graphs.tolist()], self.length)
 
-    def panels(self, dtype: DTypeLike, step: int = 1, centred: bool = False) -> Iterator[NDArray[Any]]:
-        """The graphs × columns matrix in pieces of a multiple of `step` columns. Each piece overwrites the last."""
-        count = len(self.vectors)
-        most = max(step, _PANEL_BYTES // (count * np.dtype(dtype).itemsize))
-        pieces = -(-self.length // most)
-        span = -(-self.length // (pieces * step)) * step
-        # Rows a power of two apart would fight for the same cache lines.
-        buffer = np.empty((count, span | 16 if span % 256 == 0 else span), dtype)
-        for start in range(0, self.length, span):
-            panel = buffer[:, : min(span, self.length - start)]
-            parts = [vector[start : start + span] for vector in self.vectors]
-            centre = np.zeros(panel.shape[1], dtype)
-            if centred:
-                sample = parts[:: -(-count // _GRAPHS_IN_A_CENTRE)]
-                for part in sample:
-                    centre[: len(part)] += part
-                centre /= len(sample)
-            for row, part in zip(panel, parts, strict=True):
-                if len(part) < len(row):
-                    row[len(part) :] = -centre[len(part) :]
-                if centred:
-                    np.subtract(part, centre[: len(part)], out=row[: len(part)])
-                else:
-                    row[: len(part)] = part
-            yield panel
-
 
 @dataclass(frozen=True)
 class SparseStack:
@@ -85,3 +60,36 @@ class SparseStack:
     first_row: int
     rows: int
     width: int
+
+
+def panels(
+    stacks: Sequence[DenseStack], dtype: DTypeLike, step: int = 1, centred: bool = False
+) -> Iterator[NDArray[Any]]:
+    """The graphs × columns matrix in pieces of a multiple of `step` columns. Each piece overwrites the last."""
+    count = len(stacks[0].vectors) if stacks else 1
+    most = max(step, _PANEL_BYTES // (count * np.dtype(dtype).itemsize))
+    spans = [-(-stack.length // (-(-stack.length // most) * step)) * step for stack in stacks]
+    memory = np.empty(count * (max(spans, default=0) + _PADDING), dtype)
+    for stack, span in zip(stacks, spans, strict=True):
+        # Rows a power of two apart would fight for the same cache lines.
+        stride = span + _PADDING * (span % 256 == 0)
+        for start in range(0, stack.length, span):
+            panel = memory[: count * stride].reshape(count, stride)[:, : min(span, stack.length - start)]
+            _fill(panel, [vector[start : start + span] for vector in stack.vectors], centred)
+            yield panel
+
+
+def _fill(panel: NDArray[Any], parts: list[NDArray[np.float32]], centred: bool) -> None:
+    centre = np.zeros(panel.shape[1], panel.dtype)
+    if centred:
+        sample = parts[:: -(-len(parts) // _GRAPHS_IN_A_CENTRE)]
+        for part in sample:
+            centre[: len(part)] += part
+        centre /= len(sample)
+    for row, part in zip(panel, parts, strict=True):
+        if len(part) < len(row):
+            row[len(part) :] = -centre[len(part) :]
+        if centred:
+            np.subtract(part, centre[: len(part)], out=row[: len(part)])
+        else:
+            row[: len(part)] = part

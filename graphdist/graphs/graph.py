@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 NARROW_NODES = 1 << 16
+_NO_KEYS = np.empty(0, np.uint32)
 
 
 def edge_keys(sources: ArrayLike, targets: ArrayLike, wide: bool) -> NDArray[Any]:
@@ -88,6 +89,11 @@ class Graph:
     def targets(self) -> NDArray[Any]:
         return key_ends(self.keys)[1]
 
+    def ends(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """The sources and targets as NumPy's own indices, which it takes several times as fast."""
+        sources, targets = key_ends(self.keys)
+        return sources.astype(np.intp), targets.astype(np.intp)
+
     @property
     def values(self) -> NDArray[np.float64]:
         """The weights, as an array even when all are 1."""
@@ -115,25 +121,25 @@ class Graph:
     def sign_parts(self) -> tuple[Graph, Graph]:
         """The positive edges, and the negative edges with their signs removed."""
         if self.weights is None or self.weights.min(initial=0) >= 0:
-            return self, replace(self, keys=np.empty(0, np.uint32), weights=None)
+            return self, Graph(self.n, self.directed, _NO_KEYS)
         return self.with_weights(np.maximum(self.weights, 0)), self.with_weights(np.maximum(-self.weights, 0))
 
     def strengths(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """The row sums and the column sums of the adjacency matrix: out-strength and in-strength."""
-        sources, targets = self.sources, self.targets
-        leaving = np.bincount(sources, self.weights, self.n).astype(np.float64)
-        entering = np.bincount(targets, self.weights, self.n).astype(np.float64)
+        sources, targets = self.ends()
+        leaving = np.bincount(sources, self.weights, self.n).astype(np.float64, copy=False)
+        entering = np.bincount(targets, self.weights, self.n).astype(np.float64, copy=False)
         if self.directed:
             return leaving, entering
         both = leaving + entering
-        loops = np.flatnonzero(sources == targets)
-        both[sources[loops]] -= 1 if self.weights is None else self.weights[loops]
+        if len(loops := (sources == targets).nonzero()[0]):
+            both[sources[loops]] -= 1 if self.weights is None else self.weights[loops]
         return both, both
 
     def dense(self, dtype: DTypeLike = np.float64) -> NDArray[Any]:
         """The adjacency matrix: an undirected edge fills both cells, a loop fills one."""
         matrix = np.zeros((self.n, self.n), dtype)
-        sources, targets = self.sources.astype(np.intp), self.targets.astype(np.intp)
+        sources, targets = self.ends()
         values = 1 if self.weights is None else self.weights
         matrix.ravel()[sources * self.n + targets] = values
         if not self.directed:

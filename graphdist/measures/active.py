@@ -10,7 +10,7 @@ from graphdist.graphs.graph import Graph, edge_keys
 
 def active_part(graph: Graph) -> tuple[NDArray[np.intp], Graph]:
     """The nodes that have an edge, in order, and the graph on those alone."""
-    sources, targets = graph.sources.astype(np.intp), graph.targets.astype(np.intp)
+    sources, targets = graph.ends()
     active = np.zeros(graph.n, bool)
     active[sources] = active[targets] = True
     nodes = active.nonzero()[0]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -61,11 +61,11 @@ class Cutting:
         usable = rows_per_cell and min(rows_per_cell, self.rows) <= _MAX_OVERSIZE * self.rows_per_cell
         return replace(self, rows_per_cell=rows_per_cell) if usable else self
 
-    @property
+    @cached_property
     def row_bounds(self) -> NDArray[np.int64]:
         return np.append(np.arange(0, self.rows, self.rows_per_cell), self.rows)
 
-    @property
+    @cached_property
     def value_bounds(self) -> NDArray[np.int64]:
         """Where each dense cell starts and ends in the flat embedding."""
         bounds = self.row_bounds

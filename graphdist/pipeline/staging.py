@@ -22,6 +22,7 @@ class Staging:
         saved = self._save(self.writer.staged(name), stage, schema, rows, reuse)
         if self.engine.store.stat(self.writer.staged(name)):
             self.writer.install(name)
+            self.writer.start_sync(name)
         return saved
 
     def parts(self, name: str, key: str, stage: str, schema: pa.Schema, rows: Callable[[], Data]) -> list[str]:

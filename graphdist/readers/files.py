@@ -77,7 +77,7 @@ class FileName(NamedTuple):
 
 def split_name(path: str) -> FileName:
     name = path.rpartition("/")[2]
-    found = _EXTENSION.search(name, 1) if name else None
+    found = _EXTENSION.search(name, dot) if (dot := name.find(".", 1)) > 0 else None
     if not found:
         return FileName(path, "", "")
     return FileName(path[: len(path) - len(found[0])], (found[1] or "").lower(), (found[2] or "").lower())

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 
 import msgspec
@@ -41,6 +42,7 @@ class Writer:
         self.root = root
         self.has_begun = False
         self._journal = Journal()
+        self._syncs: dict[str, Future[None]] = {}
         # True if this writer found that its predecessor had got as far as publishing.
         self.recovered = self._replay()
 
@@ -80,6 +82,13 @@ class Writer:
         if name not in self._journal.install:
             self._journal.install.append(name)
 
+    def start_sync(self, name: str) -> None:
+        """What is staged under this name is whole, so it can go to the disk while later stages compute."""
+        if not name.startswith(layout.EMBEDDINGS) and name not in self._syncs:  # a cache, whose damage is recognised
+            syncing = ThreadPoolExecutor(1)
+            self._syncs[name] = syncing.submit(self.store.sync, self.staged(name))
+            syncing.shutdown(wait=False)
+
     def remove(self, *names: str) -> None:
         self._journal.remove += names
 
@@ -92,8 +101,9 @@ class Writer:
         # The manifest comes last, as it vouches for everything else.
         install = sorted(self._journal.install, key=lambda name: name == layout.MANIFEST)
         for name in install:
-            if not name.startswith(layout.EMBEDDINGS):  # a cache, whose damage is recognised
-                self.store.sync(self.staged(name))
+            self.start_sync(name)
+            if name in self._syncs:
+                self._syncs[name].result()
         self.store.put(f"{self.root}/{_JOURNAL}", msgspec.json.encode(Journal(self._journal.remove, install)))
         self.has_begun = False
         self._replay()
