@@ -138,7 +138,10 @@ class Graph:
 
     def dense(self, dtype: DTypeLike = np.float64) -> NDArray[Any]:
         """The adjacency matrix: an undirected edge fills both cells, a loop fills one."""
-        matrix = np.zeros((self.n, self.n), dtype)
+        return self.fill(np.zeros((self.n, self.n), dtype))
+
+    def fill(self, matrix: NDArray[Any]) -> NDArray[Any]:
+        """Write the edges into a contiguous n×n matrix."""
         sources, targets = self.ends()
         values = 1 if self.weights is None else self.weights
         matrix.ravel()[sources * self.n + targets] = values

@@ -1,5 +1,6 @@
 """DeltaCon: node affinities by fast belief propagation."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Annotated
@@ -14,6 +15,7 @@ from graphdist.graphs.graph import Graph
 from graphdist.measures.active import active_part, among_all
 from graphdist.measures.affinity import BeliefSystem
 from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure, Treatment
+from graphdist.measures.stacks import STACKED_NODES, adjacency_stacks, diagonals
 
 # The system's smallest row sum bounds its conditioning; above this, float64 has digits to spare.
 _SAFE_ROW_SUM = 1e-5
@@ -63,6 +65,22 @@ class DeltaCon(Measure):
         matrix = np.zeros((graph.n, self.groups), np.float32)
         matrix[nodes] = np.sqrt(np.abs(system.solve(members))) - members  # less the empty graph's
         return matrix
+
+    def embed_each(self, graphs: Sequence[Graph], frame: Frame) -> Iterator[Matrix]:
+        if frame.n > STACKED_NODES or self.groups or self.epsilon:
+            yield from super().embed_each(graphs, frame)
+            return
+        for some, stack in adjacency_stacks(graphs, frame.n):
+            strengths = stack.sum(axis=2)
+            epsilons = 1 / (1 + strengths.max(axis=1, keepdims=True))
+            if epsilons.min() < _SAFE_ROW_SUM:  # no row sum is below ε
+                yield from super().embed_each(some, frame)
+                continue
+            stack *= -epsilons[:, None]
+            diagonals(stack)[:] += 1 + epsilons**2 * strengths
+            roots = np.sqrt(np.abs(np.linalg.inv(stack), out=stack), out=stack)
+            diagonals(roots)[:] -= 1
+            yield from roots
 
     def _system(self, graph: Graph) -> BeliefSystem:
         strengths = graph.strengths()[0]

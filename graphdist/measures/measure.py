@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, TypeAlias
 
@@ -113,6 +113,10 @@ class Measure:
     def embed(self, graph: Graph, frame: Frame) -> Matrix:
         """The graph's matrix: a pure function, safe to call from several threads. The caller may overwrite it."""
         raise TypeError(f"{type(self).__name__} must define its embedding")
+
+    def embed_each(self, graphs: Sequence[Graph], frame: Frame) -> Iterator[Matrix]:
+        """`embed` of each in turn. Override it to give small graphs to NumPy together; raise no error early."""
+        return (self.embed(graph, frame) for graph in graphs)
 
     def scalars(self, graph: Graph) -> tuple[float, ...]:
         """The numbers about a whole graph, signs and all, that `finish` needs."""

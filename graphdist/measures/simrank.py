@@ -1,5 +1,6 @@
 """SimRank: two nodes are alike if their in-neighbours are."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from graphdist.graphs.graph import Graph
 from graphdist.measures.active import active_part, among_all, density
 from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure, Treatment
+from graphdist.measures.stacks import STACKED_NODES, adjacency_stacks, diagonals
 
 # Below this, compiled kernels do not repay the half second that numba takes to start.
 _MANY_NODES = 160
@@ -48,23 +50,27 @@ class SimRank(Measure):
     def embed(self, graph: Graph, frame: Frame) -> Matrix:
         return self.similarity(graph)
 
+    def embed_each(self, graphs: Sequence[Graph], frame: Frame) -> Iterator[Matrix]:
+        if frame.n > STACKED_NODES:
+            return super().embed_each(graphs, frame)
+        return (matrix for _, stack in adjacency_stacks(graphs, frame.n) for matrix in self._by_blas(stack))
+
     def similarity(self, graph: Graph) -> NDArray[Any]:
         """The n×n similarities of a graph with no negative weight, in float32 if the graph is large."""
         nodes, active = active_part(graph)
-        iterate = self._by_kernels if active.n >= _MANY_NODES else self._by_blas
-        return among_all(iterate(active), nodes, graph.n, diagonal=1)
+        block = self._by_kernels(active) if active.n >= _MANY_NODES else self._by_blas(active.dense())
+        return among_all(block, nodes, graph.n, diagonal=1)
 
-    def _by_blas(self, graph: Graph) -> NDArray[np.float64]:
-        walk = graph.dense()
-        entering = walk.sum(axis=0)
+    def _by_blas(self, walk: NDArray[np.float64]) -> NDArray[np.float64]:
+        """From an adjacency matrix, or a stack of them, which is overwritten."""
+        entering = walk.sum(axis=-2, keepdims=True)
         walk /= np.where(entering > 0, entering, 1)
         walk *= self.decay**0.5
-        similarity = walk.T @ walk
-        diagonal = similarity.ravel()[:: graph.n + 1]
-        diagonal[:] = 1
+        similarity, half_step = walk.mT @ walk, np.empty_like(walk)
+        diagonals(similarity)[:] = 1
         for _ in range(self.iterations - 1):
-            np.matmul(walk.T, similarity @ walk, out=similarity)
-            diagonal[:] = 1
+            np.matmul(walk.mT, np.matmul(similarity, walk, out=half_step), out=similarity)
+            diagonals(similarity)[:] = 1
         return similarity
 
     def _by_kernels(self, graph: Graph) -> NDArray[np.float32]:

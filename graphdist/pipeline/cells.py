@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
@@ -11,11 +11,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from graphdist.errors import InputError
+from graphdist.errors import InputError, TooLargeError
 from graphdist.graphs.binary import sliced_column
 from graphdist.graphs.graph import NARROW_NODES, Graph, edge_keys
 from graphdist.measures.measure import Form, Frame, Matrix, Measure
-from graphdist.pipeline.embedding import as_dense, compared_width, is_triangular, relative_parts
+from graphdist.pipeline.embedding import as_dense, compared_width, is_triangular, relative, sign_parts
 
 # `cell` is twice the run of rows, plus 1 for the negative part. `width` is a dense cell's row length, and a sparse
 # cell's bytes per key. A cell that is not stored is all zeros.
@@ -88,18 +88,16 @@ class Cut(NamedTuple):
     bounds: NDArray[np.int64]
 
 
-def cut_graph(cutting: Cutting, number: int, graph: Graph) -> Iterator[Cut]:
-    for part, matrix in relative_parts(cutting.measure, graph, cutting.frame, cutting.form):
-        if cutting.sparse:
-            keys, values = _entries(matrix, cutting)
-            # Searching for the first key of each inner bound, where the keys' type can express it.
-            half = 4 * keys.itemsize
-            inner = cutting.row_bounds[1:-1]
-            found = np.searchsorted(keys, (inner[inner < 1 << half] << half).astype(keys.dtype))
-            bounds = np.concatenate([[0], found, np.full(len(inner) - len(found) + 1, len(keys))])
-            yield Cut(number, part, keys.itemsize, keys, values, bounds)
-        else:
-            yield Cut(number, part, cutting.width, _NO_KEYS, _flat(as_dense(matrix), cutting), cutting.value_bounds)
+def cut_graphs(cutting: Cutting, graphs: Iterable[tuple[int, Graph]], name_of: Callable[[int], str]) -> Iterator[Cut]:
+    """Embed and cut some numbered graphs. An error names the graph that caused it."""
+    measure = cutting.measure
+    parts = [(number, sign, part) for number, graph in graphs for sign, part in sign_parts(measure, graph)]
+    matrices = measure.embed_each([part for *_, part in parts], cutting.frame)
+    for number, sign, _ in parts:
+        try:
+            yield _cut(cutting, number, sign, relative(measure, next(matrices), cutting.form))
+        except (InputError, TooLargeError) as error:
+            raise type(error)(f"graph {name_of(number)}: {error}") from None
 
 
 def cell_rows(cuts: Sequence[Cut]) -> pa.RecordBatch:
@@ -124,6 +122,18 @@ def cell_rows(cuts: Sequence[Cut]) -> pa.RecordBatch:
         content([cut.values for cut in cuts]),
     ]
     return pa.record_batch(columns, names=CELLS.names)
+
+
+def _cut(cutting: Cutting, number: int, part: int, matrix: Matrix) -> Cut:
+    if not cutting.sparse:
+        return Cut(number, part, cutting.width, _NO_KEYS, _flat(as_dense(matrix), cutting), cutting.value_bounds)
+    keys, values = _entries(matrix, cutting)
+    # Searching for the first key of each inner bound, where the keys' type can express it.
+    half = 4 * keys.itemsize
+    inner = cutting.row_bounds[1:-1]
+    found = np.searchsorted(keys, (inner[inner < 1 << half] << half).astype(keys.dtype))
+    bounds = np.concatenate([[0], found, np.full(len(inner) - len(found) + 1, len(keys))])
+    return Cut(number, part, keys.itemsize, keys, values, bounds)
 
 
 def _flat(matrix: NDArray[Any], cutting: Cutting) -> NDArray[np.float32]:

@@ -11,11 +11,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from graphdist.errors import InputError, TooLargeError
 from graphdist.graphs.graph import Graph
 from graphdist.graphs.packed import unpack
 from graphdist.measures.measure import Frame, Measure, State
-from graphdist.pipeline.cells import CELLS, Cut, Cutting, cell_rows, cut_graph
+from graphdist.pipeline.cells import CELLS, Cut, Cutting, cell_rows, cut_graphs
 from graphdist.pipeline.embedding import sign_parts
 from graphdist.pipeline.engine import Batches, Data, Engine
 from graphdist.pipeline.roster import Roster, keyed
@@ -38,7 +37,7 @@ def fit_sample(measure: Measure, frame: Frame, roster: Roster, memory: float) ->
 
 
 def fitted_state(measure: Measure, frame: Frame, sample: Sequence[Graph]) -> State:
-    parts = [part for graph in sample for part in sign_parts(measure, graph) if part.edges]
+    parts = [part for graph in sample for _, part in sign_parts(measure, graph)]
     return measure.fit(parts, frame)
 
 
@@ -58,13 +57,6 @@ def fit(engine: Engine, measure: Measure, frame: Frame, packed: Data, roster: Ro
     return replace(frame, state=decode_state(learned))
 
 
-def named_cuts(cutting: Cutting, number: int, graph: Graph, name: str) -> list[Cut]:
-    try:
-        return list(cut_graph(cutting, number, graph))
-    except (InputError, TooLargeError) as error:
-        raise type(error)(f"graph {name}: {error}") from None
-
-
 def embed(engine: Engine, cutting: Cutting, packed: Data, roster: Roster) -> Data:
     """The cells of the roster's graphs. Other packed rows are passed over."""
     frame, names = cutting.frame, dict(zip(roster.numbers.tolist(), roster.ids.to_pylist(), strict=True))
@@ -72,8 +64,9 @@ def embed(engine: Engine, cutting: Cutting, packed: Data, roster: Roster) -> Dat
     def to_cells(batches: Batches) -> Iterator[pa.RecordBatch]:
         pending: list[Cut] = []
         pending_bytes = 0
-        for number, graph in unpack(batches, frame.n, frame.directed):
-            for cut in named_cuts(cutting, number, graph, names[number]) if number in names else []:
+        for batch in batches:
+            wanted = (entry for entry in unpack([batch], frame.n, frame.directed) if entry[0] in names)
+            for cut in cut_graphs(cutting, wanted, names.__getitem__):
                 pending.append(cut)
                 pending_bytes += cut.keys.nbytes + cut.values.nbytes
                 if pending_bytes >= _BATCH_BYTES:

@@ -6,7 +6,6 @@ joins the index later, need nothing stored.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,8 +18,10 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 
-def sign_parts(measure: Measure, graph: Graph) -> tuple[Graph, ...]:
-    return (graph,) if measure.takes_signs else graph.sign_parts()
+def sign_parts(measure: Measure, graph: Graph) -> list[tuple[int, Graph]]:
+    """The parts that are embedded apart and have edges, each with its number."""
+    parts = (graph,) if measure.takes_signs else graph.sign_parts()
+    return [(number, part) for number, part in enumerate(parts) if part.edges]
 
 
 def is_triangular(measure: Measure, form: Form) -> bool:
@@ -33,21 +34,15 @@ def compared_width(measure: Measure, form: Form) -> int:
     return form.width + (measure.comparison == "cosine" and not form.empty_diagonal)
 
 
-def relative_parts(measure: Measure, graph: Graph, frame: Frame, form: Form) -> Iterator[tuple[int, Matrix]]:
-    """The matrix of each sign part that has edges, with the part's number."""
-    for number, part in enumerate(sign_parts(measure, graph)):
-        if not part.edges:
-            continue
-        matrix = measure.embed(part, frame)
-        if isinstance(matrix, Graph):
-            if measure.comparison in ("l1", "frobenius") and form.sparse and not form.empty_diagonal:
-                yield number, matrix
-                continue
-            matrix = matrix.sparse()
-        if measure.comparison == "cosine":
-            yield number, _unit_rows(matrix, form)
-        else:
-            yield number, _add_to_diagonal(matrix, -form.empty_diagonal) if form.empty_diagonal else matrix
+def relative(measure: Measure, matrix: Matrix, form: Form) -> Matrix:
+    """The rows that are compared, from the measure's matrix, which may be overwritten."""
+    if isinstance(matrix, Graph):
+        if measure.comparison in ("l1", "frobenius") and form.sparse and not form.empty_diagonal:
+            return matrix
+        matrix = matrix.sparse()
+    if measure.comparison == "cosine":
+        return _unit_rows(matrix, form)
+    return _add_to_diagonal(matrix, -form.empty_diagonal) if form.empty_diagonal else matrix
 
 
 def node_rows(measure: Measure, graph: Graph, frame: Frame) -> list[NDArray[Any] | csr_array]:
@@ -61,7 +56,8 @@ def node_rows(measure: Measure, graph: Graph, frame: Frame) -> list[NDArray[Any]
     form = measure.form(frame)
     shape = (frame.n if measure.per_node else 1, compared_width(measure, form))
     rows = [csr_array(shape) if form.sparse else np.zeros(shape) for _ in range(1 if measure.takes_signs else 2)]
-    for number, matrix in relative_parts(measure, graph, frame, form):
+    for number, part in sign_parts(measure, graph):
+        matrix = relative(measure, measure.embed(part, frame), form)
         if isinstance(matrix, Graph):
             matrix = matrix.sparse()
         elif is_triangular(measure, form):

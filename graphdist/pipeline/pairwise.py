@@ -16,8 +16,8 @@ from graphdist.errors import TooLargeError
 from graphdist.graphs.graph import Graph
 from graphdist.graphs.packed import PACKED, pack
 from graphdist.measures.measure import Frame, Measure
-from graphdist.pipeline.cells import Cutting
-from graphdist.pipeline.embed import embed, fit, fit_sample, fitted_state, gather_scalars, named_cuts
+from graphdist.pipeline.cells import Cutting, cut_graphs
+from graphdist.pipeline.embed import embed, fit, fit_sample, fitted_state, gather_scalars
 from graphdist.pipeline.engine import Data, Engine
 from graphdist.pipeline.estimate import Estimate, estimate
 from graphdist.pipeline.join import Join, finish
@@ -91,7 +91,6 @@ def refuse_too_large(engine: Engine, measure: Measure, frame: Frame, roster: Ros
 def _inline(cutting: Cutting, graphs: Sequence[Graph]) -> NDArray[np.float64]:
     tile = Tile(len(graphs))
     slab = Slab(cutting, tile)
-    for number, graph in enumerate(graphs):
-        slab.add_cuts(named_cuts(cutting, number, graph, str(number)))
+    slab.add_cuts(cut_graphs(cutting, enumerate(graphs), str))
     contents = np.array([graph.digest() for graph in graphs])
     return mirrored(finish(cutting, tile, slab.totals(contents), scalars_of(cutting.measure, graphs), contents))

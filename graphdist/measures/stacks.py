@@ -1,0 +1,27 @@
+"""Small graphs as stacks of matrices. One at a time, their threads would spend more on the GIL than on arithmetic."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphdist.graphs.graph import Graph
+
+STACKED_NODES = 100
+_CELLS_IN_CACHE = 1 << 17
+
+
+def adjacency_stacks(graphs: Sequence[Graph], n: int) -> Iterator[tuple[Sequence[Graph], NDArray[np.float64]]]:
+    """A few graphs of n nodes at a time, and their adjacency matrices."""
+    step = max(1, _CELLS_IN_CACHE // n**2)
+    for start in range(0, len(graphs), step):
+        some = graphs[start : start + step]
+        stack = np.zeros((len(some), n, n))
+        for graph, matrix in zip(some, stack, strict=True):
+            graph.fill(matrix)
+        yield some, stack
+
+
+def diagonals(stack: NDArray[np.float64]) -> NDArray[np.float64]:
+    """A view that can be written to."""
+    return np.einsum("...ii->...i", stack)
