@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from copy import copy
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
@@ -80,13 +80,16 @@ class DeepWalk(Measure):
 
     def _fresh_model(self, n: int) -> Word2Vec:
         """A model that shares the untrained one's vocabulary and tree, and owns whatever training changes."""
+        from gensim.matutils import zeros_aligned
+
         untrained = _untrained_model(self, n)
+        zeros = partial(zeros_aligned, untrained.wv.vectors.shape, np.float32)  # so that no load spans cache lines
         model = copy(untrained)
         model.wv = copy(untrained.wv)
-        model.wv.vectors = untrained.wv.vectors.copy()
-        model.syn1 = np.zeros_like(model.wv.vectors)
+        model.wv.vectors, model.syn1 = zeros(), zeros()
+        model.wv.vectors[:] = untrained.wv.vectors
         if self.negative:
-            model.syn1neg = np.zeros_like(model.wv.vectors)
+            model.syn1neg = zeros()
         model.random = np.random.RandomState(self.seed)
         model.lifecycle_events = None
         return model
@@ -118,4 +121,6 @@ def _untrained_model(measure: DeepWalk, n: int) -> Word2Vec:
     )
     # Equal counts give a tree that depends on no graph. A softmax needs two words.
     model.build_vocab_from_freq(dict.fromkeys(range(max(n, 2)), measure.walks * measure.length))
+    for name in ("code", "point"):  # looked up for every step of every walk, which is quicker in a list
+        model.wv.expandos[name] = list(model.wv.expandos[name])
     return model
