@@ -14,6 +14,11 @@ _SMALL = 384
 _FULL, _SMALL_IF_FULL = 0.7, 512
 _COLUMNS = 8
 _MOST_ITERATIONS = 400
+# An iteration spends as long on an edge and a column as the dense inverse does on this many of its n³ steps.
+_INVERSE_ADVANTAGE = 1000
+MOST_NODES_TO_INVERT = 2048
+_MOST_SHRINKING_FOR_SWEEPS = 0.85
+_ROOT_ERROR = 3e-8
 
 
 @dataclass(frozen=True)
@@ -64,9 +69,32 @@ class BeliefSystem:
         roots.ravel()[:: n + 1] = np.sqrt(inverse.diagonal()[:n]) - 1
         return roots
 
+    def group_sums(self, group_of: NDArray[np.intp], groups: int) -> NDArray[np.float64]:
+        """The inverse, summed over these groups of its columns."""
+        n = self.graph.n
+        # εA shrinks a vector by about this much, which sets the pace of sweeps.
+        shrinking = self.epsilon * np.sqrt(np.mean(self.strengths**2))
+        if not self._inverse_is_quicker(groups) and shrinking < _MOST_SHRINKING_FOR_SWEEPS:
+            from graphdist.measures.links import links_of
+            from graphdist.measures.relaxation import relaxed
+
+            links = links_of(self.graph)
+            links = links._replace(weights=self.epsilon * links.weights)
+            # The slowest part of the error loses at least the smallest row sum of itself in a sweep.
+            found = relaxed(self.diagonal, links, group_of, groups, _ROOT_ERROR * self.row_sums.min())
+            if found is not None:
+                return found
+        members = np.zeros((n, groups))
+        members[np.arange(n), group_of] = 1
+        return self.solve(members)
+
+    def _inverse_is_quicker(self, columns: int) -> bool:
+        n = self.graph.n
+        return n <= _SMALL or (n <= MOST_NODES_TO_INVERT and n**3 < _INVERSE_ADVANTAGE * self.graph.edges * columns)
+
     def solve(self, right: NDArray[np.float64]) -> NDArray[np.float64]:
         """The inverse times a few columns, in time and memory that follow the edges."""
-        if self.graph.n <= _SMALL:
+        if self._inverse_is_quicker(right.shape[1]):
             return self.inverse() @ right
         from scipy.sparse import diags_array
         from scipy.sparse.linalg import LinearOperator, bicgstab, cg, splu

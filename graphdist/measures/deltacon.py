@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from graphdist.errors import InputError, UsageError
 from graphdist.graphs.graph import Graph
 from graphdist.measures.active import active_part, among_all
-from graphdist.measures.affinity import BeliefSystem
+from graphdist.measures.affinity import MOST_NODES_TO_INVERT, BeliefSystem
 from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure, Treatment
 from graphdist.measures.stacks import STACKED_NODES, adjacency_stacks, diagonals
 
@@ -50,7 +50,8 @@ class DeltaCon(Measure):
 
     def cost(self, frame: Frame, edges: float) -> Cost:
         if self.groups:
-            return Cost(frame.n * self.groups, frame.n * (32 * self.groups + 768) + 128 * edges)
+            inverse = 16 * frame.n**2 if frame.n <= MOST_NODES_TO_INVERT else 0
+            return Cost(frame.n * self.groups, frame.n * (32 * self.groups + 768) + 128 * edges + inverse)
         return Cost(frame.n**2, 24 * frame.n**2 + 64 * edges)
 
     def embed(self, graph: Graph, frame: Frame) -> Matrix:
@@ -60,10 +61,12 @@ class DeltaCon(Measure):
             self._check_precision(system)
         if not self.groups:
             return among_all(system.roots_less_identity(), nodes, graph.n)
-        members = np.zeros((active.n, self.groups))
-        members[np.arange(active.n), node_groups(frame, self.groups)[nodes]] = 1
+        group_of = node_groups(frame, self.groups)[nodes]
+        sums = system.group_sums(group_of, self.groups)
+        roots = np.sqrt(np.abs(sums, out=sums), out=sums)
+        roots[np.arange(active.n), group_of] -= 1  # less the empty graph's
         matrix = np.zeros((graph.n, self.groups), np.float32)
-        matrix[nodes] = np.sqrt(np.abs(system.solve(members))) - members  # less the empty graph's
+        matrix[nodes] = roots
         return matrix
 
     def embed_each(self, graphs: Sequence[Graph], frame: Frame) -> Iterator[Matrix]:

@@ -29,9 +29,13 @@ def padded(rows: int, columns: int, dtype: DTypeLike, zeroed: bool = True) -> ND
     """
     line = TILE_BYTES // np.dtype(dtype).itemsize
     shape = (whole_blocks(rows), whole_blocks(columns) + line)
-    memory = (np.zeros if zeroed else np.empty)(shape[0] * shape[1] + line, dtype)
-    skip = -memory.ctypes.data % TILE_BYTES // memory.itemsize
-    return memory[skip : skip + shape[0] * shape[1]].reshape(shape)
+    return aligned(shape[0] * shape[1], dtype, zeroed).reshape(shape)
+
+
+def aligned(size: int, dtype: DTypeLike, zeroed: bool = True) -> NDArray[Any]:
+    """A flat array that starts on a cache line."""
+    memory = (np.zeros if zeroed else np.empty)(size + TILE_BYTES, dtype)
+    return memory[-memory.ctypes.data % TILE_BYTES // memory.itemsize :][:size]
 
 
 def whole_blocks(count: int) -> int:

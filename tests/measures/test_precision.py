@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from graphdist.errors import InputError, UsageError
+from graphdist.measures import relaxation
 from tests import naive
 from tests.measures.accuracy import assert_accurate, clique, computed, ring, star, toggled
 from tests.naive_papers import random_adjacency
@@ -53,6 +54,33 @@ def test_each_way_of_computing(spec, n, density, directed, weighted):
 def test_sizes_past_one_block(spec, directed):
     first, second = (random_adjacency(141, density, 0, directed, True) for density in (0.02, 0.6))
     assert_accurate(spec, [first, toggled(first, directed), second, toggled(second, directed)], directed)
+
+
+def with_slow_corner(n, directed):
+    """Sweeps look promising on the whole, and stall on one heavy clique."""
+    a = random_adjacency(n, 0.004, 0, directed)
+    a[:9, :9] = clique(9, 300.0)
+    return a
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize(
+    ("make", "swept"),
+    [
+        (lambda n, directed: random_adjacency(n, 0.004, 0, directed) * 0.7, True),
+        (lambda n, directed: ring(n, 1e-9, directed), True),
+        (with_slow_corner, False),
+        (lambda n, directed: sum(np.linalg.matrix_power(ring(n, 1.0, directed), k) for k in (1, 3)) * 9, None),
+    ],
+    ids=["sparse", "faint", "slow corner", "regular"],
+)
+def test_each_solver_of_grouped_deltacon(monkeypatch, make, swept, directed):
+    outcomes = []
+    relaxed = relaxation.relaxed
+    monkeypatch.setattr(relaxation, "relaxed", lambda *given: outcomes.append(relaxed(*given)) or outcomes[-1])
+    a = make(700, directed)
+    assert_accurate("deltacon:groups=35", [a, toggled(a, directed, 30, 29)], directed)
+    assert {found is not None for found in outcomes} == {swept} - {None}
 
 
 def lone_pair(n):
