@@ -179,7 +179,8 @@ def rolx(edges):
     basis = non_negative_factorization(sample, n_components=2, init="nndsvda", random_state=0)[0].T @ sample
     basis /= np.linalg.norm(basis, axis=1, keepdims=True)
     rows = stack.reshape(-1, stack.shape[2])
-    return non_negative_factorization(rows, H=basis, n_components=2, update_H=False)[0].reshape(edges.count, -1, 2)
+    roles = non_negative_factorization(rows, H=basis, n_components=2, update_H=False)[0]
+    return np.column_stack([roles, rows[:, 0] == 0]).reshape(edges.count, -1, 3)  # an axis for isolated nodes
 
 
 def walk_pmi(adjacency):

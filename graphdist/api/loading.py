@@ -42,6 +42,7 @@ class _Item(NamedTuple):
     name: Any
     edges: Edges
     options: ReadOptions
+    merged: Graph | None = None  # if its edges have been through the rules already
 
 
 def load(graphs: Any, reading: Reading, earlier: Loaded | None = None) -> Loaded:
@@ -122,7 +123,7 @@ def _stored_items(source: Any, options: ReadOptions, alone: bool = False) -> lis
         rows = graph.sources, graph.targets, graph.weights
         return Edges(unnamed, np.array([graph.edges]), nodes, *rows, direction=direction)
 
-    return [_Item(name, as_edges(graphs[number]), options) for number, name in enumerate(names)]
+    return [_Item(name, as_edges(graphs[number]), options, graphs[number]) for number, name in enumerate(names)]
 
 
 def _arrow(table: Any) -> pa.Table:
@@ -165,13 +166,15 @@ def _is_directed(items: Sequence[_Item], options: ReadOptions, earlier: Loaded |
 
 
 def _on_index(items: Sequence[_Item], nodes: pa.Array, frame: Frame) -> Iterator[Graph]:
-    last, numbers = None, np.empty(0)
-    for name, edges, options in items:
+    last, numbers, in_place = None, np.empty(0), False
+    for name, edges, options, graph in items:
         if last is None or (edges.nodes is not last and not edges.nodes.equals(last)):
             last, numbers = edges.nodes, pc.index_in(edges.nodes, nodes).to_numpy()
-        keys = edge_keys(numbers.take(edges.sources), numbers.take(edges.targets), wide=frame.n > NARROW_NODES)
-        with _naming(name):
-            graph, _ = merge_rows(keys, edges.weights, edges.direction, frame.directed, frame.nodes, options)
+            in_place = np.array_equal(numbers, np.arange(frame.n))
+        if graph is None or not in_place or graph.directed != frame.directed:
+            keys = edge_keys(numbers.take(edges.sources), numbers.take(edges.targets), wide=frame.n > NARROW_NODES)
+            with _naming(name):
+                graph, _ = merge_rows(keys, edges.weights, edges.direction, frame.directed, frame.nodes, options)
         yield apply_weight_rules(graph, options)
 
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from functools import partial
+from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
@@ -180,6 +182,9 @@ class EmbeddedEngine:
                     return
                 yield batch
 
+        # A limit reaches only the libraries that are loaded, and SciPy brings a BLAS of its own.
+        if os.environ.get("OPENBLAS_NUM_THREADS") != "1":
+            import_module("scipy.linalg")
         workers = min(self.cores, len(partitions))
         with threadpool_limits(self.cores // workers), ThreadPoolExecutor(workers) as pool:
             futures = [pool.submit(consume, *task) for task in enumerate(map(until_stopped, partitions))]

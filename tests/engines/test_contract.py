@@ -1,5 +1,9 @@
 """Both engines keep the Engine contract."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -78,3 +82,20 @@ def test_parts_that_are_read_ahead_can_be_read_twice(tmp_path, memory):
     engine.save(engine.from_batches(batches, schema), str(tmp_path / "parts"))
     loaded = engine.load(sorted(map(str, (tmp_path / "parts").iterdir())), schema, soon=True)
     assert [engine.collect(loaded)["number"].to_pylist() for _ in range(2)] == [[0, 1, 2, 3, 4]] * 2
+
+
+def test_tasks_have_one_thread_of_a_blas_that_they_load_themselves():
+    script = """
+import pyarrow as pa, threadpoolctl
+from graphdist.engines.embedded import EmbeddedEngine
+
+def threads(batches):
+    import scipy.linalg
+    yield pa.record_batch({"n": [library["num_threads"] for library in threadpoolctl.threadpool_info()]})
+
+engine, rows = EmbeddedEngine(cores=2), pa.record_batch({"n": [0]})
+found = engine.collect(engine.map(engine.from_batches([rows] * 2, rows.schema), threads, rows.schema))
+print(set(found["n"].to_pylist()))
+"""
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "2"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment, text=True) == "{1}\n"
