@@ -9,6 +9,8 @@ from graphdist.graphs.binary import binary_column, binary_values
 from graphdist.graphs.graph import Graph
 
 PACKED = pa.schema([("graph", pa.int32()), ("wide", pa.bool_()), ("keys", pa.binary()), ("weights", pa.binary())])
+# A graph that is packed alone is not copied, which from this size saves more than another batch costs.
+LONE_EDGES = 1 << 16
 _NO_WEIGHTS = np.empty(0)
 
 

@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 from graphdist.graphs.graph import Graph
 from graphdist.measures.active import active_part, among_all
 from graphdist.measures.laplacian import NORMALISED, normalised_laplacian
-from graphdist.measures.linalg import mirror_lower, symmetric_product
+from graphdist.measures.linalg import add_product
 from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure
+from graphdist.measures.polynomial import polynomial
 
 # The factors of X, X², ... X⁹ that give exp(X) − I to 1e-9 of its size while the eigenvalues of X are in [−2, 0].
 _FIT = Chebyshev.interpolate(lambda x: np.expm1(x) / x, 8, [-2, 0])
-_FACTORS = np.asarray(_FIT.convert(kind=Polynomial).coef, np.float64)
+_FACTORS = _FIT.convert(kind=Polynomial).coef.tolist()
 
 
 @dataclass(frozen=True)
@@ -50,22 +51,8 @@ class Diffusion(Measure):
 def _heat_less_identity(laplacian: NDArray[np.float64], time: float) -> NDArray[np.float64]:
     """exp(−time·L) − I by scaling and squaring: a few symmetric products cost less than the eigenvectors."""
     squarings = max(0, math.ceil(math.log2(time)))  # the norm of L is at most 2
-    step, square, cube = powers = np.zeros((3, *laplacian.shape))
-    np.multiply(laplacian, -time / 2**squarings, out=step)
-    np.matmul(step, step.T, out=square)
-    _add_product(step, square, cube)
-
-    def three_terms(first: int) -> NDArray[np.float64]:
-        return np.tensordot(_FACTORS[first : first + 3], powers, 1)
-
-    change = three_terms(6)
-    for first in (3, 0):
-        change = _add_product(cube, change, three_terms(first))
+    laplacian *= -time / 2**squarings
+    change = polynomial(laplacian, _FACTORS, symmetric=True)
     for _ in range(squarings):
-        change = _add_product(change, change, 2 * change)
+        change = add_product(change, change, 2 * change, symmetric=True)
     return change
-
-
-def _add_product(left: NDArray[np.float64], right: NDArray[np.float64], to: NDArray[np.float64]) -> NDArray[np.float64]:
-    symmetric_product(left, right, to, beta=1)
-    return mirror_lower(to)

@@ -65,6 +65,15 @@ def symmetric_product(
         gemm(left[start:stop], right[:, :stop], out[start:stop, :stop], alpha, beta)
 
 
+def add_product(left: NDArray[Any], right: NDArray[Any], to: NDArray[Any], symmetric: bool) -> NDArray[Any]:
+    """to += left·right, in half the time if the result is known to be symmetric."""
+    if not symmetric or len(to) <= _STRIP:
+        to += left @ right
+        return to
+    symmetric_product(left, right, to, beta=1)
+    return mirror_lower(to)
+
+
 def mirror_lower(matrix: NDArray[Any]) -> NDArray[Any]:
     """Copy the lower triangle over the upper one."""
     for start in range(0, len(matrix), _LEAF):

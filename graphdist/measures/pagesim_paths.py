@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _PROBES = 20_000
 _TINY = np.finfo(np.float64).tiny
-_TILE = 64
+_TILE = 16
 
 
 def short_paths(step: NDArray[Any], hops: int) -> NDArray[Any]:
@@ -71,21 +71,23 @@ def _parts(matrix: csr_array) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]
 
 
 @kernel(inline="always")
-def _overlap(first: float, second: float) -> float:
+def _overlap(first: float, second: float, reciprocal_of_larger: float) -> float:
     least = min(first, second)
-    return least * least / max(max(first, second), _TINY)
+    return least * least * reciprocal_of_larger
 
 
 @kernel(fastmath=REORDER_SUMS)
 def _lower_overlaps(received: Any) -> Any:
     n = len(received)
-    overlaps = np.empty((n, n))
+    # Dividing for each pair would take most of the time.
+    overlaps, reciprocals = np.empty((n, n)), 1 / np.maximum(received, _TINY)
     for start in range(0, n, _TILE):
         for node in range(start, n):
             for other in range(start, min(start + _TILE, node + 1)):
                 total = 0.0
                 for source in range(n):
-                    total += _overlap(received[node, source], received[other, source])
+                    reciprocal = min(reciprocals[node, source], reciprocals[other, source])
+                    total += _overlap(received[node, source], received[other, source], reciprocal)
                 overlaps[node, other] = total
     return overlaps
 
@@ -108,7 +110,7 @@ def _fill_overlaps(
         sums[out_nodes[out_starts[row] : out_starts[row + 1]]] = 0
         for entry in range(starts[row], starts[row + 1]):
             for gift in range(sent_starts[sources[entry]], sent_starts[sources[entry] + 1]):
-                sums[sent_to[gift]] += _overlap(amounts[entry], sent[gift])
+                sums[sent_to[gift]] += _overlap(amounts[entry], sent[gift], 1 / max(amounts[entry], sent[gift], _TINY))
         for entry in range(out_starts[row], out_starts[row + 1]):
             out[entry] = sums[out_nodes[entry]]
 

@@ -91,7 +91,7 @@ class SimRank(Measure):
         for iteration in range(self.iterations):
             if walk is None:
                 if iteration:
-                    product.times_symmetric(*rows, similarity, size, half_step)
+                    product.times_symmetric(*rows, similarity, size, False, half_step)
                 product.times_transposed(*rows, half_step, size, similarity)
             else:
                 if iteration:

@@ -51,15 +51,17 @@ def scatter(firsts: Any, lasts: Any, ends: Any, weights: Any, out: Any) -> None:
 
 
 @kernel()
-def times_symmetric(firsts: Any, lasts: Any, ends: Any, weights: Any, symmetric: Any, size: int, out: Any) -> None:
+def times_symmetric(
+    firsts: Any, lasts: Any, ends: Any, weights: Any, symmetric: Any, size: int, lower_only: bool, out: Any
+) -> None:
     """out = W·S, where S has `size` rows, a multiple of BLOCK.
 
-    S is read from its lower triangle and its diagonal blocks.
+    S is read from its lower triangle and its diagonal blocks; with `lower_only`, just those of `out` are written.
     """
     lanes, panel = RUN_BYTES // out.itemsize, new_panel(size, out)
     for column in range(0, size, lanes):
         fill_panel(panel, symmetric, column, column, size)
-        combine_rows(firsts, lasts, ends, weights, panel, 0, out, column)
+        combine_rows(firsts, lasts, ends, weights, panel, lower_only * (column // BLOCK * BLOCK), out, column)
 
 
 @kernel()

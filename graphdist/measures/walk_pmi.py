@@ -8,11 +8,8 @@ from msgspec import Meta
 from numpy.typing import NDArray
 
 from graphdist.graphs.graph import Graph
-from graphdist.measures.linalg import mirror_lower, symmetric_product
 from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure, Treatment
-
-# Below this, NumPy's whole product is quicker than a triangle's.
-_FEWEST_NODES_FOR_TRIANGLES = 200
+from graphdist.measures.polynomial import polynomial
 
 
 @dataclass(frozen=True)
@@ -43,43 +40,21 @@ class WalkPmi(Measure):
         return Form(frame.n, symmetric=True)
 
     def cost(self, frame: Frame, edges: float) -> Cost:
-        return Cost(frame.n**2, 48 * frame.n**2 + 32 * edges)
+        return Cost(frame.n**2, 56 * frame.n**2 + 32 * edges)
 
     def embed(self, graph: Graph, frame: Frame) -> Matrix:
         flow = graph.dense()
         flow /= graph.values.max()
-        strength = flow.sum(axis=1)
+        strength, factors = flow.sum(axis=1), range(self.window, 0, -1)
         if graph.directed:
-            meetings = self._polynomial(flow * _reciprocal(strength)[:, None], symmetric=False) * strength[:, None]
+            meetings = polynomial(flow * _reciprocal(strength)[:, None], factors, symmetric=False) * strength[:, None]
             meetings += meetings.T.copy()
         else:
             # diag(strength)·Pʳ = D^½·(D^-½·A·D^-½)ʳ·D^½, whose products need only one triangle.
             root = np.sqrt(strength)
-            triangles = graph.n >= _FEWEST_NODES_FOR_TRIANGLES
-            meetings = _scaled(self._polynomial(_scaled(flow, _reciprocal(root)), triangles), root)
+            meetings = _scaled(polynomial(_scaled(flow, _reciprocal(root)), factors, symmetric=True), root)
         totals = meetings.sum(axis=1)
         return np.log1p(_scaled(meetings, np.sqrt(totals.sum()) * _reciprocal(totals)), out=meetings)
-
-    def _polynomial(self, step: NDArray[Any], symmetric: bool) -> NDArray[Any]:
-        """Σ (w − r + 1)·stepʳ, by Horner's rule in step², which halves the products."""
-
-        def product(left: NDArray[Any], right: NDArray[Any]) -> NDArray[Any]:
-            if not symmetric:
-                return left @ right
-            out = np.empty_like(left)
-            symmetric_product(left, right, out)
-            return mirror_lower(out)
-
-        if self.window == 1:
-            return step
-        square, total = product(step, step), None
-        for power in reversed(range(1, self.window + 1, 2)):
-            weight = self.window - power + 1
-            terms = weight * step
-            terms += (weight - 1) * square
-            total = terms if total is None else np.add(terms, product(total, square), out=terms)
-        assert total is not None
-        return total
 
 
 def _reciprocal(values: NDArray[Any]) -> NDArray[Any]:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from graphdist.errors import InputError
 from graphdist.graphs.binary import binary_values, sliced_column
 from graphdist.graphs.graph import NARROW_NODES, Graph
-from graphdist.graphs.packed import PACKED, pack
+from graphdist.graphs.packed import LONE_EDGES, PACKED, pack
 from graphdist.pipeline.engine import Batches, Data, Engine
 from graphdist.pipeline.ingest_fragments import STACKED, WHOLE_FILE, Note, regrouped
 from graphdist.pipeline.ingest_survey import Graphs
@@ -125,7 +125,7 @@ class _Packer:
             graphs.append(graph)
             facts.append((len(active_nodes(graph)), graph.edges, total, negative, graph.digest(), repeats))
             edges += graph.edges
-            if edges >= _BATCH_ROWS or number + 1 == stop:
+            if edges >= _BATCH_ROWS or graph.edges >= LONE_EDGES or number + 1 == stop:
                 columns = [
                     pa.array(values, field.type) for values, field in zip(zip(*facts, strict=True), FACTS, strict=True)
                 ]

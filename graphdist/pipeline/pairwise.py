@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from graphdist.compare.tile import Tile
 from graphdist.errors import TooLargeError
 from graphdist.graphs.graph import Graph
-from graphdist.graphs.packed import PACKED, pack
+from graphdist.graphs.packed import LONE_EDGES, PACKED, pack
 from graphdist.measures.measure import Frame, Measure
 from graphdist.pipeline.cells import Cutting, cut_graphs
 from graphdist.pipeline.embed import embed, fit, fit_sample, fitted_state, gather_scalars
@@ -73,6 +73,8 @@ def roster_of(graphs: Sequence[Graph], first_number: int = 0) -> Roster:
 
 def packed_rows(engine: Engine, roster: Roster, graphs: Sequence[Graph]) -> Data:
     step = -(-len(graphs) // (_PARTITIONS_PER_CORE * engine.cores))
+    if roster.edges.mean() >= LONE_EDGES:
+        step = 1
     pieces = [slice(start, start + step) for start in range(0, len(graphs), step)]
     return engine.from_batches([pack(roster.numbers[piece].tolist(), graphs[piece]) for piece in pieces], PACKED)
 

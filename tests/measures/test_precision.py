@@ -56,6 +56,15 @@ def test_sizes_past_one_block(spec, directed):
     assert_accurate(spec, [first, toggled(first, directed), second, toggled(second, directed)], directed)
 
 
+@pytest.mark.parametrize(
+    "spec", ["walk-pmi", "walk-pmi:window=2", "walk-pmi:window=7", "diffusion", "diffusion:time=5"]
+)
+@pytest.mark.parametrize("directed", [False, True])
+def test_polynomials_of_sparse_and_of_dense_matrices(spec, directed):
+    sparse, dense = (random_adjacency(211, density, 0, directed, True) for density in (0.03, 0.6))
+    assert_accurate(spec, [sparse, toggled(sparse, directed), dense], directed)
+
+
 def with_slow_corner(n, directed):
     """Sweeps look promising on the whole, and stall on one heavy clique."""
     a = random_adjacency(n, 0.004, 0, directed)
