@@ -30,15 +30,6 @@ def gemm(left: NDArray[Any], right: NDArray[Any], out: NDArray[Any], alpha: floa
     _call("gemm", out, right_way, left_way, *sizes, float(alpha), *right_data, *left_data, float(beta), *_output(out))
 
 
-def syrk(factor: NDArray[Any], out: NDArray[Any], alpha: float = 1.0, beta: float = 0.0) -> None:
-    """The lower triangle of out = alpha·factor·factorᵀ + beta·out."""
-    rows, inner = factor.shape
-    if out.shape != (rows, rows) or factor.dtype != out.dtype:
-        raise ValueError("the matrices of a product must agree in shape and type")
-    way, *data = _factor(factor.T)
-    _call("syrk", out, b"U", way, rows, inner, float(alpha), *data, float(beta), *_output(out))
-
-
 def cholesky_inverse(matrix: NDArray[Any]) -> None:
     """Overwrite the lower triangle of a symmetric positive definite matrix with that of its inverse."""
     status, arguments = ctypes.c_int(), (b"U", len(matrix), *_output(matrix))

@@ -25,6 +25,8 @@ _EPOCH = datetime(1970, 1, 1)
 _FIRST_MONDAY = 4 * 86400
 # The years 1000 to 3000: a later time is in a smaller unit than was thought.
 _EARLIEST, _LATEST = -30610224000 * _MILLION, 32503680000 * _MILLION
+# The years 1990 to 2040, as spreadsheets count days.
+_DAY_NUMBERS = (32874, 51501)
 _NUMBER = r"^[-+]?[0-9]+(\.[0-9]*)?([eE][-+]?[0-9]+)?$"
 _ZONED = r"[T ].*(Z|[-+][0-9][0-9](:?[0-9][0-9])?)$"
 
@@ -115,6 +117,12 @@ class Windows:
             raise BadRow(row, f"the time {values[row]} is not within the years 1000 to 3000; check --time-unit")
         if exact and scale == 1e6 and self.seconds >= UNIT_SECONDS["d"] and _are_dates(values):
             raise BadRow(0, f"the time {values[0]} looks like a date, not like seconds; add --time-format %Y%m%d")
+        if scale == 1e6 and self.seconds >= UNIT_SECONDS["d"] and _are_day_numbers(values) and not self.options.since:
+            raise BadRow(
+                0,
+                f"the time {values[0]} looks like a spreadsheet's day number; save the column as dates such as "
+                "2024-03-01, or if these are seconds, add --since 1970-01-01",
+            )
         if exact:
             return values.astype(np.int64) * int(scale) if scale >= 1 else values.astype(np.int64) // 1000
         return np.floor(values * scale).astype(np.int64)
@@ -162,6 +170,11 @@ def _are_dates(numbers: NDArray[Any]) -> bool:
     if not len(numbers) or numbers.min() < 19000101 or numbers.max() > 21001231:
         return False
     return bool((numbers % 10000 <= 1231).all() and (numbers % 100 <= 31).all())
+
+
+def _are_day_numbers(numbers: NDArray[Any]) -> bool:
+    """As seconds they would all be one window, on the first day of 1970."""
+    return bool(len(numbers) and numbers.min() >= _DAY_NUMBERS[0] and numbers.max() <= _DAY_NUMBERS[1])
 
 
 def _micros(times: pa.Array) -> NDArray[np.int64]:

@@ -3,6 +3,7 @@
 import os
 import shutil
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -26,11 +27,19 @@ def distances(path, out, measure, *flags, **options):
 def cores(inputs, scratch):
     path, _ = shapes.make("ds2-1000x1000", inputs)
 
-    def on(count):
-        allowed = sorted(os.sched_getaffinity(0))[:count]
-        return distances(path, scratch / "run", "deltacon", preexec_fn=lambda: os.sched_setaffinity(0, allowed))
+    first, second = sorted(os.sched_getaffinity(0))[:2]
 
-    report("`deltacon`, ds2-1000x1000", "one core", on(1), "two", on(2))
+    def on(*allowed):
+        out = scratch / f"run-{allowed[0]}"
+        return distances(path, out, "deltacon", preexec_fn=lambda: os.sched_setaffinity(0, allowed))
+
+    alone = on(first)
+    report("`deltacon`, ds2-1000x1000", "one core", alone, "two", on(first, second))
+    # Processes that share nothing show what a second core is worth on this machine.
+    with ThreadPoolExecutor(2) as pool:
+        each = np.mean([run.seconds for run in pool.map(on, (first, second))])
+    gain = f"{2 * alone.seconds / each:.2f}×"
+    stopwatch.row("two such one-core runs at once", f"alone: {alone}", f"side by side: {each:.1f} s each", gain)
 
 
 def spark(inputs, scratch):

@@ -11,6 +11,7 @@ from graphdist.engines.machine import usable_cores
 
 _CORE = ["ged", "sfe", "deltacon", "simrank"]
 _PAPERS = [*_CORE, "simrank:compare=euclidean", "gsim"]
+_FOLLOWING_EDGES = ["refex", "rolx", "deltacon:groups=32"]
 _OTHERS = [
     "frobenius",
     "hamming",
@@ -21,6 +22,7 @@ _OTHERS = [
     "diffusion",
     "spectral",
     "netlsd",
+    *_FOLLOWING_EDGES,
 ]
 SUITES = {
     "main": {"ds2-1000x1000": _PAPERS, "ds2-500x500": _PAPERS, "ds2-100x100": _CORE},
@@ -34,7 +36,7 @@ SUITES = {
         "csv-200x500": _CORE,
         "files-4000x60": _CORE,
     },
-    "measures": {"ds2-200x500": _OTHERS},
+    "measures": {"ds2-300x500": _OTHERS, "ds2-60x500": ["pagesim"], "powerlaw-100x20000": ["ged", *_FOLLOWING_EDGES]},
 }
 INTERFACES = ("cli", "python", "spark")
 _LARGEST_GAP = 1e-3

@@ -52,6 +52,7 @@ def test_windows_match_pandas_across_the_end_of_summer_time(tmp_path, window, ru
         (["31/02/2024"], {"time_format": "%d/%m/%Y"}, "row 2: .*does not fit"),
         ([1709251200000], {}, "--time-unit"),
         ([20240301], {}, "%Y%m%d"),
+        ([45352.25, 45354.5], {}, "spreadsheet's day number"),
         ([0, 1709251200], {}, "stray times"),
         ([0, 1709251200], {"window": "1s"}, "the limit is"),
         ([0], {"window": "1 month"}, "cannot read --window"),
@@ -63,3 +64,8 @@ def test_windows_match_pandas_across_the_end_of_summer_time(tmp_path, window, ru
 def test_bad_times(tmp_path, times, options, message):
     with pytest.raises(GraphdistError, match=message):
         counts(tmp_path, times, **options)
+
+
+@pytest.mark.parametrize("options", [{"since": "1970-01-01"}, {"window": "12h"}])
+def test_seconds_that_might_be_day_numbers_can_be_read(tmp_path, options):
+    assert list(counts(tmp_path, [45352, 45354], **options).values()) == [2]
