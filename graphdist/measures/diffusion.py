@@ -18,7 +18,7 @@ from graphdist.measures.polynomial import polynomial
 
 # The factors of X, X², ... X⁹ that give exp(X) − I to 1e-9 of its size while the eigenvalues of X are in [−2, 0].
 _FIT = Chebyshev.interpolate(lambda x: np.expm1(x) / x, 8, [-2, 0])
-_FACTORS = _FIT.convert(kind=Polynomial).coef.tolist()
+_FACTORS = np.asarray(_FIT.convert(kind=Polynomial).coef, np.float64).tolist()
 
 
 @dataclass(frozen=True)
