@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import ceil, log
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 
 from graphdist.graphs.graph import Graph
 from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure, Treatment
+from graphdist.measures.pagerank import solved_pagerank
 from graphdist.measures.reach import DENSE_NODES, MOST_ENTRIES, Rows, nodes_within, unit_rows, walk_counts
+from graphdist.measures.stacks import STACKED_NODES, adjacency_stacks, normalised
 
 if TYPE_CHECKING:
     from graphdist.measures.links import Links
@@ -78,6 +80,19 @@ class GSim(Measure):
             return self.rows(graph).whole()
         return self.similarity(graph, for_cosine=self.compare == "cosine")
 
+    def embed_each(self, graphs: Sequence[Graph], frame: Frame) -> Iterator[Matrix]:
+        if frame.n > STACKED_NODES or not self._takes_one_inverse:
+            yield from super().embed_each(graphs, frame)
+            return
+        for _, stack in adjacency_stacks(graphs, frame.n):
+            total = np.zeros_like(stack)
+            for share, adjacencies in zip(self.shares(frame.directed), (stack, stack.mT), strict=True):
+                if share:
+                    walks = normalised(adjacencies, axis=-1)
+                    factors = (np.identity(frame.n) - self.alpha * walks) / np.sqrt(solved_pagerank(walks))[:, None]
+                    total += share * np.linalg.inv(factors @ factors.mT)
+            yield from total
+
     def similarity(self, graph: Graph, for_cosine: bool = False) -> NDArray[Any]:
         """The n×n similarities of a graph with no negative weight; for a cosine, in float32 where that is enough."""
         terms = (self._term(direction, for_cosine) for direction in self._directions(graph))
@@ -110,6 +125,10 @@ class GSim(Measure):
         """Of the graph and of its reverse."""
         return (self.balance, 1 - self.balance) if directed else (1.0, 0.0)
 
+    @property
+    def _takes_one_inverse(self) -> bool:
+        return self.hops is None and self.centrality == "pagerank" and self.alpha <= _MOST_ALPHA_FOR_ONE_INVERSE
+
     def _is_sparse(self, n: int) -> bool:
         return self.hops is not None and n > DENSE_NODES
 
@@ -132,7 +151,7 @@ class GSim(Measure):
 
         if self.hops is None and (acyclic := by_substitution(*direction, self.alpha)) is not None:
             return acyclic
-        if self.hops is None and self.centrality == "pagerank" and self.alpha <= _MOST_ALPHA_FOR_ONE_INVERSE:
+        if self._takes_one_inverse:
             return by_one_inverse(*direction, self.alpha, for_cosine)
         return by_reach(*direction, self.alpha, self.hops)
 

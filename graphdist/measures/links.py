@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from graphdist.compare.jit import REORDER_SUMS, kernel
 from graphdist.graphs.graph import Graph
+from graphdist.measures.pagerank import DAMPING
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-DAMPING = 0.85
 # Over-relaxation halves PageRank's sweeps, but is sure to converge only on an undirected graph.
 _RELAXATION = 1.3
 _RANK_TOLERANCE = 1e-10
@@ -60,7 +60,6 @@ def walk_along(links: Links) -> Links:
 
 
 def pagerank(walk: Links, directed: bool) -> NDArray[np.float64]:
-    """PageRank with damping 0.85 and the dead ends' mass spread evenly. It sums to 1."""
     if len(walk.ends) > _DENSE * walk.n**2:
         return _dense_pagerank(walk.dense())
     visits = _visits(*walk, 1.0 if directed else _RELAXATION)

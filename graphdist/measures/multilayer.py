@@ -18,7 +18,8 @@ from graphdist.compare.jit import REORDER_SUMS, kernel
 from graphdist.errors import TooLargeError
 from graphdist.graphs.graph import Graph
 from graphdist.measures.gsim import GSim
-from graphdist.measures.links import DAMPING, Links, links_of
+from graphdist.measures.links import Links, links_of
+from graphdist.measures.pagerank import DAMPING
 from graphdist.measures.similarity import refuse_negative_weights
 from graphdist.sizes import format_size
 

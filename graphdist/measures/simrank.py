@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from graphdist.graphs.graph import Graph
 from graphdist.measures.active import active_part, among_all, density
 from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure, Treatment
-from graphdist.measures.stacks import STACKED_NODES, adjacency_stacks, diagonals
+from graphdist.measures.stacks import STACKED_NODES, adjacency_stacks, diagonals, normalised
 
 # Below this, compiled kernels do not repay the half second that numba takes to start.
 _MANY_NODES = 160
@@ -61,10 +61,9 @@ class SimRank(Measure):
         block = self._by_kernels(active) if active.n >= _MANY_NODES else self._by_blas(active.dense())
         return among_all(block, nodes, graph.n, diagonal=1)
 
-    def _by_blas(self, walk: NDArray[np.float64]) -> NDArray[np.float64]:
-        """From an adjacency matrix, or a stack of them, which is overwritten."""
-        entering = walk.sum(axis=-2, keepdims=True)
-        walk /= np.where(entering > 0, entering, 1)
+    def _by_blas(self, adjacency: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Of one matrix, or of a stack of them."""
+        walk = normalised(adjacency, axis=-2)
         walk *= self.decay**0.5
         similarity, half_step = walk.mT @ walk, np.empty_like(walk)
         diagonals(similarity)[:] = 1

@@ -25,3 +25,9 @@ def adjacency_stacks(graphs: Sequence[Graph], n: int) -> Iterator[tuple[Sequence
 def diagonals(stack: NDArray[np.float64]) -> NDArray[np.float64]:
     """A view that can be written to."""
     return np.einsum("...ii->...i", stack)
+
+
+def normalised(stack: NDArray[np.float64], axis: int) -> NDArray[np.float64]:
+    """With sums of 1 along this axis, except where they are 0."""
+    sums = stack.sum(axis=axis, keepdims=True)
+    return stack / np.where(sums > 0, sums, 1)

@@ -11,7 +11,6 @@ from graphdist.engines.machine import usable_cores
 
 _CORE = ["ged", "sfe", "deltacon", "simrank"]
 _PAPERS = [*_CORE, "simrank:compare=euclidean", "gsim"]
-_FOLLOWING_EDGES = ["refex", "rolx", "deltacon:groups=32"]
 _OTHERS = [
     "frobenius",
     "hamming",
@@ -22,21 +21,29 @@ _OTHERS = [
     "diffusion",
     "spectral",
     "netlsd",
-    *_FOLLOWING_EDGES,
+    "refex",
+    "rolx",
+    "deltacon:groups=32",
+]
+_SHAPES = [
+    "directed-200x500",
+    "weighted-200x500",
+    "dense-250x400",
+    "powerlaw-20x1200",
+    "nearcopies-200x500",
+    "uniform-211x487",
+    "csv-200x500",
+    "files-4000x60",
 ]
 SUITES = {
     "main": {"ds2-1000x1000": _PAPERS, "ds2-500x500": _PAPERS, "ds2-100x100": _CORE},
-    "shapes": {
-        "directed-200x500": [*_CORE, "gsim"],
-        "weighted-200x500": [*_CORE, "gsim"],
-        "dense-250x400": [*_CORE, "gsim"],
-        "powerlaw-20x1200": [*_CORE, "gsim"],
-        "nearcopies-200x500": _CORE,
-        "uniform-211x487": _CORE,
-        "csv-200x500": _CORE,
-        "files-4000x60": _CORE,
+    "shapes": {shape: [*_CORE, "gsim"] for shape in _SHAPES},
+    # On power-law graphs rolx's roles depend so much on the sample that no two sides can be compared.
+    "measures": {
+        "ds2-300x500": _OTHERS,
+        "ds2-60x500": ["pagesim"],
+        "powerlaw-100x20000": ["ged", "refex", "deltacon:groups=32"],
     },
-    "measures": {"ds2-300x500": _OTHERS, "ds2-60x500": ["pagesim"], "powerlaw-100x20000": ["ged", *_FOLLOWING_EDGES]},
 }
 INTERFACES = ("cli", "python", "spark")
 _LARGEST_GAP = 1e-3

@@ -7,7 +7,7 @@ import pytest
 from graphdist.errors import InputError, UsageError
 from graphdist.measures import relaxation
 from tests import naive
-from tests.measures.accuracy import assert_accurate, clique, computed, ring, star, toggled
+from tests.measures.accuracy import assert_accurate, clique, computed, prepared, ring, star, toggled
 from tests.naive_papers import random_adjacency
 
 PATH = np.eye(4, k=1) + np.eye(4, k=-1)
@@ -63,6 +63,17 @@ def test_sizes_past_one_block(spec, directed):
 def test_polynomials_of_sparse_and_of_dense_matrices(spec, directed):
     sparse, dense = (random_adjacency(211, density, 0, directed, True) for density in (0.03, 0.6))
     assert_accurate(spec, [sparse, toggled(sparse, directed), dense], directed)
+
+
+@pytest.mark.parametrize("spec", ["deltacon", "simrank", "gsim", "gsim:balance=0.2,alpha=0.5"])
+@pytest.mark.parametrize("directed", [False, True])
+def test_stacks_of_small_graphs_equal_each_graph_alone(spec, directed):
+    """There are several stacks, and one graph is too heavy for deltacon to stack."""
+    adjacencies = [random_adjacency(70, 0.02 * (1 + seed % 9), seed, directed, True) for seed in range(60)]
+    adjacencies[31] *= 1e5
+    measure, frame, graphs = prepared(spec, adjacencies, directed)
+    for graph, matrix in zip(graphs, measure.embed_each(graphs, frame), strict=True):
+        np.testing.assert_allclose(matrix, measure.embed(graph, frame), rtol=1e-6, atol=1e-8)
 
 
 def with_slow_corner(n, directed):
