@@ -86,9 +86,10 @@ def embed(engine: Engine, cutting: Cutting, packed: Data, roster: Roster) -> Dat
     if working > engine.task_memory:
         tasks = int(engine.lone_task_memory // working)
     tasks = max(1, min(tasks, count))
-    task_of = np.arange(count) * tasks // max(count, 1)
     if tasks >= 4 * engine.cores:  # ever smaller tasks, so that all cores finish together
         task_of = (tasks * (1 - np.sqrt(1 - np.arange(count) / count))).astype(int)
+    else:
+        task_of = np.arange(count) * tasks // max(count, 1)
     spread = keyed(engine, packed, roster.numbers, task_of)
     return engine.group(spread, tasks, lambda _, batches: to_cells(batches), CELLS)
 

@@ -20,7 +20,7 @@ from graphdist.readers.columns import listing
 from graphdist.readers.edges import BadRow, Direction
 from graphdist.readers.files import graph_ids
 from graphdist.readers.options import ReadOptions
-from graphdist.readers.ordering import grown_index, natural_order
+from graphdist.readers.ordering import grown_index, natural_order, without
 from graphdist.readers.parsing import EMPTY
 from graphdist.readers.rows import one_label_each
 
@@ -105,7 +105,7 @@ def node_index(survey: Survey, earlier: Sequence[str], declared: Sequence[str] |
     found = survey.nodes
     if declared is not None:
         found = pa.array(declared, pa.string()).unique()
-        if outside := survey.nodes.filter(pc.invert(pc.is_in(survey.nodes, found))).to_pylist():
+        if outside := without(survey.nodes, found).to_pylist():
             raise InputError(f"node {listing(sorted(outside), 3)} is not in {path}; add it there, or give no node set")
     nodes = grown_index(earlier, found)
     _check_positions(survey.notes, *((0, 0) if declared else (len(earlier), len(nodes))))

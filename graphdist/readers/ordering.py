@@ -27,8 +27,12 @@ def _by_length(number: re.Match[str]) -> str:
     return f"{len(digits):04d}{digits}"
 
 
+def without(ids: pa.Array, others: pa.Array) -> pa.Array:
+    return ids.filter(pc.invert(pc.is_in(ids, others)))
+
+
 def grown_index(known: Sequence[str], found: pa.Array) -> pa.Array:
     """A node index only grows at its end: the known ids, then the other distinct ids that were found, in order."""
     index = pa.array(known, pa.string())
-    new = found.filter(pc.invert(pc.is_in(found, index))) if known else found
+    new = without(found, index) if known else found
     return pa.concat_arrays([index, new.take(natural_order(new))])
