@@ -3,16 +3,14 @@
 import difflib
 import re
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from graphdist.errors import UsageError
 
-Options = TypeVar("Options", bound=msgspec.Struct)
 
-
-def select(struct: type[Options], settings: Mapping[str, Any]) -> Options:
+def select[Options: msgspec.Struct](struct: type[Options], settings: Mapping[str, Any]) -> Options:
     """The settings that this struct has fields for."""
     own = {key: value for key, value in settings.items() if key in struct.__struct_fields__}
     try:

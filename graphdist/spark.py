@@ -1,7 +1,5 @@
 """Distances from a Spark DataFrame of edges, in the caller's own session."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import closing
 from typing import Any, Unpack

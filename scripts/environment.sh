@@ -1,43 +1,57 @@
 # Sourced by the other scripts: a virtual environment with graphdist in it, and Java for Spark.
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-# SPARK=3.5 keeps a second environment with that release of pyspark.
-VENV=${GRAPHDIST_VENV:-$ROOT/.venv${SPARK:+-spark$SPARK}}
+VENV=${GRAPHDIST_VENV:-$ROOT/.venv}
+WANTED_PYTHON=$(cat "$ROOT/.python-version")
 
 stop() {
     echo "error: $*" >&2
     exit 1
 }
 
+is_new_enough() {
+    "$1" -c "import sys; sys.exit(sys.version_info < (${WANTED_PYTHON/./, }))" 2>/dev/null
+}
+
+# Prints the Python that PYTHON names, or else that of .python-version, or else a newer one.
 find_python() {
-    local name
-    for name in ${PYTHON:-python3 python3.13 python3.12 python3.11}; do
-        if "$name" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
-            echo "$name"
+    local name minor=${WANTED_PYTHON#*.}
+    for name in ${PYTHON:-python$WANTED_PYTHON python3 $(seq -f python3.%g $((minor + 1)) $((minor + 5)))}; do
+        # From the root folder, as pyenv's shims refuse to run where .python-version names a missing Python.
+        if is_new_enough "$name" || (cd / && is_new_enough "$name"); then
+            "$name" -c 'import sys; print(sys.executable)' 2>/dev/null ||
+                (cd / && "$name" -c 'import sys; print(sys.executable)')
             return
         fi
     done
-    stop "graphdist needs Python 3.11 or later; install it, or name it in PYTHON"
+    stop "graphdist needs Python $WANTED_PYTHON or later; install it, or name it in PYTHON"
 }
 
 find_conda() {
     command -v micromamba || command -v mamba || command -v conda
 }
 
-# use_environment [EXTRAS]: installs on first use and whenever pyproject.toml has changed.
+# use_environment [EXTRAS]: installs on first use, when pyproject.toml has changed, and when its Python is too old.
 use_environment() {
     local extras=${1:-} python
     local stamp="$VENV/.installed-${extras:-base}"
+    if [ ! -x "$VENV/bin/pip" ] || ! is_new_enough "$VENV/bin/python"; then
+        if [ -n "$(ls -A "$VENV" 2>/dev/null)" ] && [ ! -f "$VENV/pyvenv.cfg" ]; then
+            stop "$VENV holds other files than a virtual environment; name another folder in GRAPHDIST_VENV"
+        fi
+        python=$(find_python) || exit 1
+        "$python" -m venv --clear "$VENV"
+    fi
     if ! cmp -s "$ROOT/pyproject.toml" "$stamp"; then
         echo "Installing graphdist into $VENV ..." >&2
-        if [ ! -x "$VENV/bin/pip" ]; then
-            python=$(find_python) || exit 1
-            "$python" -m venv "$VENV"
-        fi
-        "$VENV/bin/python" -m pip install --quiet --editable "$ROOT${extras:+[$extras]}" ${SPARK:+"pyspark==$SPARK.*"} >&2
+        "$VENV/bin/python" -m pip install --quiet --editable "$ROOT${extras:+[$extras]}" >&2
         cp "$ROOT/pyproject.toml" "$stamp"
     fi
     export PATH="$VENV/bin:$PATH"
+}
+
+use_gensim() {
+    "$VENV/bin/python" -m graphdist.install_gensim
 }
 
 has_java() {

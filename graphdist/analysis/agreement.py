@@ -1,7 +1,5 @@
 """What a measure's distances go with: another measure's, or merely the sizes of the graphs."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Clusters from distances: Ward's or average linkage, or k-medoids."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The graphs of a run, as the analysis sees them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any

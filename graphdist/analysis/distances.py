@@ -1,7 +1,5 @@
 """The distances under one measure, as a stream that can be read more than once."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple

@@ -1,11 +1,9 @@
 """A summary in a few sentences, for the terminal and the top of the report."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
-Summary: TypeAlias = dict[str, Any]
+type Summary = dict[str, Any]
 
 _SIGNIFICANT = 0.05
 _NAMED = 3

@@ -1,19 +1,16 @@
 """Groupings of graphs, and how well they fit. A grouping is an array of codes 0..k-1, with -1 for no group."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Codes: TypeAlias = NDArray[Any]
-Floats: TypeAlias = NDArray[np.float64]
-Name = TypeVar("Name", bound=Hashable)
+type Codes = NDArray[Any]
+type Floats = NDArray[np.float64]
 
 
-def encode(names: Iterable[Name | None]) -> tuple[Codes, list[Name]]:
+def encode[Name: Hashable](names: Iterable[Name | None]) -> tuple[Codes, list[Name]]:
     """Codes in order of first appearance, and the name of each code."""
     seen: dict[Name, int] = {}
     codes = [-1 if name is None else seen.setdefault(name, len(seen)) for name in names]

@@ -1,7 +1,5 @@
 """At which nodes two groups of graphs differ."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 

@@ -1,10 +1,8 @@
 """A distance as a sum over nodes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import combinations
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +14,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 # A graph's embedding: a matrix with a row per node for each sign part.
-Rows: TypeAlias = "Sequence[NDArray[Any] | csr_array]"
+type Rows = Sequence[NDArray[Any] | csr_array]
 
 
 def node_terms(first: Rows, second: Rows, measure: Measure) -> NDArray[np.float64]:

@@ -1,10 +1,10 @@
 """What users can ask of the analysis."""
 
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-Method: TypeAlias = Literal["ward", "average", "kmedoids"]
+type Method = Literal["ward", "average", "kmedoids"]
 
 
 class AnalysisOptions(Struct, kw_only=True, frozen=True):

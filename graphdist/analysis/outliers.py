@@ -1,7 +1,5 @@
 """The outlying graphs of a collection that has no order."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """PERMANOVA: whether groups differ, from distances alone (Anderson 2001)."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Classical multidimensional scaling: points whose distances are like those of the graphs."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

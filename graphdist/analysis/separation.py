@@ -1,7 +1,5 @@
 """How well distances tell known groups apart, by ranks alone. Every graph needs a group, and some must share one."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from graphdist.analysis.groups import Codes, Floats

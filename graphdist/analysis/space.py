@@ -1,7 +1,5 @@
 """The graphs under one measure, whether or not their matrix fits in memory."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol

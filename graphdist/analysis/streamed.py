@@ -1,7 +1,5 @@
 """Exact sums and neighbours from passes over the stored pairs, when their matrix does not fit in memory."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

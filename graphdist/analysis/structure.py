@@ -3,8 +3,6 @@
 The silhouette cannot say: distinct groups of noisy graphs may score 0.05, and one long cloud cut in two scores 0.55.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from graphdist.analysis.clusters import link

@@ -1,7 +1,5 @@
 """Everything that one measure's distances say about a collection."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any

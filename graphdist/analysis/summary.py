@@ -1,7 +1,5 @@
 """The content of summary.json."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Mapping
 from typing import Any

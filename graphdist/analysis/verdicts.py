@@ -1,7 +1,5 @@
 """Which graphs are odd, in one form for sequences and for collections in no order."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """One graph in Python's memory, as edges. The object itself is only read."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Hashable, Iterable
 from itertools import chain

@@ -1,7 +1,5 @@
 """Distances between graphs in memory."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 

@@ -1,7 +1,5 @@
 """The scikit-learn transformer."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Hashable
 from typing import Any, Self, cast
 

@@ -1,7 +1,5 @@
 """Whatever a caller passes as `graphs`, as Graphs on one node index, by the rules that files follow."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence

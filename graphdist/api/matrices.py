@@ -1,7 +1,5 @@
 """The matrices that are handed back to the caller."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 

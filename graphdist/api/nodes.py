@@ -1,7 +1,5 @@
 """Similarities between the nodes of one graph."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from typing import Any, Unpack
 

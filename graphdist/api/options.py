@@ -1,7 +1,5 @@
 """Keyword arguments, checked like the flags that they stand for."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable
 from typing import Any, Literal, TypedDict
 

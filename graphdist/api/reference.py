@@ -1,7 +1,5 @@
 """Graphs that others are compared with again and again, embedded once."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

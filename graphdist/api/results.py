@@ -1,7 +1,5 @@
 """A finished run, as pandas objects."""
 
-from __future__ import annotations
-
 import os
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Which engine a command runs on."""
 
-from __future__ import annotations
-
 import os
 import sys
 import warnings

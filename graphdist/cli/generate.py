@@ -1,10 +1,8 @@
 """`graphdist generate`: labelled collections of random graphs."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from math import comb
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import click
 
@@ -13,7 +11,6 @@ from graphdist.errors import UsageError, printable
 if TYPE_CHECKING:
     from graphdist.graphs.regions import Regions
 
-Number = TypeVar("Number", int, float)
 GRAPHS_PER_GROUP = 100
 NODES_PER_REGION = 10
 
@@ -92,7 +89,7 @@ def _groups(nodes: int | None, sizes: str | None, densities: Sequence[str], cros
     return groups
 
 
-def _numbers(flag: str, text: str, kind: Callable[[str], Number]) -> list[Number]:
+def _numbers[Number: (int, float)](flag: str, text: str, kind: Callable[[str], Number]) -> list[Number]:
     try:
         return [kind(item) for item in text.split(",")]
     except ValueError:

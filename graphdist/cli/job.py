@@ -1,7 +1,5 @@
 """What `run` and `append` share: their arguments, and what they print."""
 
-from __future__ import annotations
-
 import pkgutil
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any

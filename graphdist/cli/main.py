@@ -1,7 +1,5 @@
 """The `graphdist` command."""
 
-from __future__ import annotations
-
 import gc
 import os
 import pkgutil

@@ -1,7 +1,5 @@
 """`graphdist measures`: each measure's parameters, what it sees and what it costs."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import click

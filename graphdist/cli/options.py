@@ -1,10 +1,8 @@
 """Flags made from the fields of a settings struct, so that flags, config keys and their checks are written once."""
 
-from __future__ import annotations
-
 import tomllib
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 import msgspec
@@ -12,7 +10,7 @@ from msgspec import inspect
 
 from graphdist.errors import UsageError
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+type Command = Callable[..., Any]
 
 
 def flags(*structs: type[msgspec.Struct]) -> Callable[[Command], Command]:

@@ -1,7 +1,5 @@
 """What `similar-nodes` and `layers` share: graphs read into this process, and a table of pairs as the answer."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any

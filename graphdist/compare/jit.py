@@ -1,12 +1,10 @@
 """How this package compiles its kernels."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numba.extending
-
-Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
 # Lets LLVM vectorise a sum and fuse its products, while NaN and infinity keep their meaning.
 REORDER_SUMS = {"reassoc", "contract", "nsz"}
@@ -14,7 +12,7 @@ REORDER_SUMS = {"reassoc", "contract", "nsz"}
 intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.extending.intrinsic
 
 
-def kernel(**options: Any) -> Callable[[Kernel], Kernel]:
+def kernel[Kernel: Callable[..., Any]](**options: Any) -> Callable[[Kernel], Kernel]:
     """Compile on first use, without the GIL, and keep the result on disk where that is possible."""
 
     def compile_lazily(function: Kernel) -> Kernel:

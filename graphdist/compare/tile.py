@@ -1,7 +1,5 @@
 """What the kernels work on: one cell of each graph of a tile."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """The engine with no JVM: a pool of threads that passes batches by reference."""
 
-from __future__ import annotations
-
 import os
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -11,7 +9,7 @@ from functools import partial
 from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +17,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from graphdist.engines.holding import Budget, Held, Holding, read_ahead
-from graphdist.engines.machine import default_memory, usable_cores
+from graphdist.engines.machine import default_memory
 from graphdist.engines.parts import read_part, write_part
 from graphdist.pipeline.engine import Batches, with_int_column
 from graphdist.pipeline.progress import Progress
@@ -29,8 +27,7 @@ from graphdist.runs.store import Store
 if TYPE_CHECKING:
     from graphdist.readers.scan import Scan
 
-Partition: TypeAlias = Callable[[], Batches]
-Result = TypeVar("Result")
+type Partition = Callable[[], Batches]
 
 _SHARE_FOR_HELD_BATCHES = 0.55
 
@@ -56,7 +53,7 @@ class EmbeddedEngine:
         memory = memory or default_memory()
         self.store: Store = LocalStore()
         self.progress = progress or Progress()
-        self.cores = cores or usable_cores()
+        self.cores = cores or os.process_cpu_count() or 1
         self.driver_memory = self.lone_task_memory = int(memory * (1 - _SHARE_FOR_HELD_BATCHES))
         self.task_memory = self.lone_task_memory // self.cores
         self._budget = Budget(int(memory * _SHARE_FOR_HELD_BATCHES))
@@ -169,7 +166,7 @@ class EmbeddedEngine:
 
         return pa.Table.from_batches([batch for part in self._run(data, conform) for batch in part], data.schema)
 
-    def _run(self, data: Partitioned, consume: Callable[[int, Batches], Result]) -> list[Result]:
+    def _run[Result](self, data: Partitioned, consume: Callable[[int, Batches], Result]) -> list[Result]:
         """Consume every partition, and give the results in their order."""
         partitions = data.partitions()
         if len(partitions) <= 1:

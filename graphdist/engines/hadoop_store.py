@@ -1,7 +1,5 @@
 """The Store under Spark: Hadoop's file system, so that every scheme and credential of the cluster works."""
 
-from __future__ import annotations
-
 import math
 import tempfile
 from collections.abc import Iterator

@@ -6,14 +6,14 @@ import weakref
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import IO, TypeAlias
+from typing import IO
 
 import psutil
 import pyarrow as pa
 
 from graphdist.pipeline.engine import Batches
 
-Held: TypeAlias = Callable[[], pa.RecordBatch]
+type Held = Callable[[], pa.RecordBatch]
 
 
 class Budget:

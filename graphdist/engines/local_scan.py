@@ -1,12 +1,10 @@
 """Users' files on a local or mounted disk, as partitions that open the files themselves."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import IO, TypeVar
+from typing import IO
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +18,6 @@ from graphdist.readers.limits import LINE_BYTES
 from graphdist.readers.parquet import open_parquet, parquet_batches
 from graphdist.readers.scan import CONTENT, FILE, Scan
 
-Item = TypeVar("Item")
 _PARTITIONS_PER_CORE = 4
 _LEAST_PARTITION_BYTES, _MOST_PARTITION_BYTES = 1 << 20, 128 << 20
 
@@ -45,7 +42,7 @@ def scan_partitions(scan: Scan, cores: int) -> list[Callable[[], Batches]]:
     return partitions
 
 
-def _runs(items: Sequence[Item], sizes: Sequence[int], share: int) -> Iterator[Sequence[Item]]:
+def _runs[Item](items: Sequence[Item], sizes: Sequence[int], share: int) -> Iterator[Sequence[Item]]:
     start = total = 0
     for stop, size in enumerate(sizes, 1):
         total += size

@@ -1,6 +1,5 @@
 """How much of this machine a run may use."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,7 +15,3 @@ def default_memory() -> int:
         with suppress(OSError, ValueError):
             available = min(available, int(Path(limit).read_text()))
     return int(_DEFAULT_SHARE_OF_MEMORY * available)
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,7 +1,5 @@
 """The Spark engine: it partitions, joins, retries and writes, and runs the stages' functions on Arrow batches."""
 
-from __future__ import annotations
-
 import gc
 import json
 import sys
@@ -23,15 +21,12 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from graphdist.engines.spark_errors import ErrorChannel
-from graphdist.engines.spark_placement import partition_keys
 from graphdist.pipeline.engine import Batches, with_int_column
 from graphdist.pipeline.progress import Progress
 from graphdist.runs.store import Store
 
 if TYPE_CHECKING:
     from graphdist.readers.scan import Scan
-
-_COLLECTED = pa.schema([("batch", pa.binary())])
 
 
 @dataclass(frozen=True)
@@ -133,7 +128,7 @@ class SparkEngine:
         # One row with a null key for each task, so that a task with no input runs too.
         calls = self.spark.range(tasks, numPartitions=1).select(F.col("id").cast("int").alias("_task"))
         rows = routed.unionByName(calls, allowMissingColumns=True)
-        placed = rows.repartition(tasks, _constant(partition_keys(tasks), "array<int>")[F.col("_task")])
+        placed = rows.repartitionById(tasks, "_task")
 
         def apply(batches: Batches) -> Batches:
             first = next(batches)
@@ -162,7 +157,6 @@ class SparkEngine:
                     "parquet.page.size.row.check.min": "1",
                     "parquet.page.size.row.check.max": "8",
                     "parquet.column.statistics.enabled": "false",
-                    "parquet.statistics.truncate.length": "16",  # for releases that cannot turn them off
                 }
             )
         with self._action(data):
@@ -170,15 +164,8 @@ class SparkEngine:
         return self.load([folder], data.schema)
 
     def collect(self, data: Distributed) -> pa.Table:
-        # DataFrame.toArrow needs Spark 4, so each batch travels as one row of bytes.
-        def wrap(batches: Batches) -> Batches:
-            for batch in batches:
-                yield pa.record_batch([pa.array([_serialize(batch)], pa.binary())], schema=_COLLECTED)
-
-        with self._action(wrapped := self.map(data, wrap, _COLLECTED)):
-            rows = wrapped.frame.collect()
-        batches = (batch.cast(data.schema) for row in rows for batch in pa.ipc.open_stream(bytes(row.batch)))
-        return pa.Table.from_batches(batches, data.schema)
+        with self._action(data):
+            return data.frame.toArrow().cast(data.schema)
 
     def _computed(self, pieces: Sequence[Callable[[], Batches]], tasks: int, schema: pa.Schema) -> Distributed:
         def compute(numbers: Batches) -> Batches:

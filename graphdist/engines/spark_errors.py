@@ -1,7 +1,5 @@
 """Brings users' errors from executors to the driver as themselves, with no Java stack."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator

@@ -1,13 +1,12 @@
 """Spark as a library: a caller's DataFrame, in the caller's session, which may be a Spark Connect one."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import pyarrow as pa
-from pyspark import sql
+from pyspark.sql import DataFrame as DataFrame
+from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import to_arrow_type
 
@@ -15,7 +14,6 @@ from graphdist.engines.spark import Distributed, SparkEngine
 from graphdist.engines.spark_errors import ErrorChannel
 from graphdist.errors import UsageError
 
-DataFrame: TypeAlias = sql.DataFrame
 _MOST_CORES = 1 << 16
 
 
@@ -23,8 +21,7 @@ class FrameEngine(SparkEngine):
     """It has no store, as it reads and writes no file."""
 
     def __init__(self, edges: DataFrame, task_memory: int) -> None:
-        # Before Spark 4, a Connect DataFrame is no instance of DataFrame.
-        if not hasattr(edges, "mapInArrow"):
+        if not isinstance(edges, DataFrame):
             raise UsageError(
                 f"edges is a {type(edges).__name__}, not a Spark DataFrame; use graphdist.pairwise_distances for it"
             )
@@ -36,7 +33,7 @@ class FrameEngine(SparkEngine):
             spark.range(_MOST_CORES).select(F.spark_partition_id().alias("core")).agg(F.max("core") + 1).collect()[0][0]
         )
         super().__init__(spark, cores, task_memory)
-        if isinstance(spark, sql.SparkSession):  # a Connect session is not
+        if isinstance(spark, SparkSession):  # a Connect session is not
             self._errors = ErrorChannel(spark.sparkContext)
         self._edges = edges
         self._kept: list[Distributed] = []

@@ -1,7 +1,5 @@
 """Spark as a batch job: a session of our own, tuned for rows of packed bytes."""
 
-from __future__ import annotations
-
 import os
 import re
 import shutil

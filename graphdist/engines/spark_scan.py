@@ -1,7 +1,5 @@
 """Users' files as a DataFrame. Spark finds, splits and fetches them, and parses no text."""
 
-from __future__ import annotations
-
 import json
 
 from pyspark.sql import DataFrame, SparkSession

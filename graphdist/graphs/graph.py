@@ -1,7 +1,5 @@
 """A graph on a node index, in the one canonical form that is stored, hashed and embedded."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 

@@ -1,7 +1,5 @@
 """A user's own measure, made from a function and a comparison."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -30,8 +28,8 @@ def custom_measure(
     """
     if not callable(function):
         raise UsageError(f"a measure is made from a function of the adjacency matrix, not from {function!r}")
-    if compare not in get_args(Comparison):
-        raise UsageError(f"unknown comparison {compare!r}; choose from {', '.join(get_args(Comparison))}")
+    if compare not in get_args(Comparison.__value__):
+        raise UsageError(f"unknown comparison {compare!r}; choose from {', '.join(get_args(Comparison.__value__))}")
     return (_SignedFunction if takes_signs else _Function)(function, compare)
 
 

@@ -1,10 +1,11 @@
 """DeepWalk, aligned so that a coordinate means the same in every graph."""
 
-from __future__ import annotations
-
+import shlex
+import sys
 from copy import copy
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
@@ -12,6 +13,7 @@ from msgspec import Meta
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
+from graphdist.errors import UsageError
 from graphdist.graphs.graph import Graph
 from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure, Treatment
 
@@ -58,6 +60,11 @@ class DeepWalk(Measure):
     @property
     def survives_new_nodes(self) -> bool:
         return False
+
+    def check_installed(self) -> None:
+        if not find_spec("gensim"):
+            command = f"{shlex.quote(sys.executable)} -m graphdist.install_gensim"
+            raise UsageError(f"deepwalk needs gensim, which is not installed; install it with: {command}")
 
     def form(self, frame: Frame) -> Form:
         return Form(self.dimensions)

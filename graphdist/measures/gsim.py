@@ -1,7 +1,5 @@
 """GSim: two nodes are alike if walks from the same places reach both."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import ceil, log

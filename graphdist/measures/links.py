@@ -1,7 +1,5 @@
 """A graph as lists of links that compiled kernels can follow, random walks on them, and PageRank."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np

@@ -1,11 +1,9 @@
 """The contract of a measure: a graph becomes a matrix with a row per node, and two matrices are compared."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,10 +13,10 @@ from graphdist.graphs.graph import Graph
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-Comparison: TypeAlias = Literal["l1", "frobenius", "euclidean", "cosine"]
+type Comparison = Literal["l1", "frobenius", "euclidean", "cosine"]
 # A Graph stands for its own adjacency matrix, which then never has to be formed.
-Matrix: TypeAlias = "NDArray[Any] | csr_array | Graph"
-State: TypeAlias = Mapping[str, NDArray[Any]]
+type Matrix = NDArray[Any] | csr_array | Graph
+type State = Mapping[str, NDArray[Any]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,6 +95,9 @@ class Measure:
     def fit_sample(self) -> int:
         """The most graphs that `fit` wants to see; 0 for a measure that learns nothing."""
         return 0
+
+    def check_installed(self) -> None:
+        """Refuse, before any work, if an optional library that `embed` needs is missing."""
 
     def fit(self, sample: Sequence[Graph], frame: Frame) -> State:
         """Learn what all graphs must share. Unless the measure takes signs, the sample holds sign parts."""

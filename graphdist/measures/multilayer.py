@@ -4,8 +4,6 @@ The joined graph links every two copies of a node both ways. Those links are nev
 sum over a node's copies, less its own value.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from math import inf

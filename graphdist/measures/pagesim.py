@@ -1,7 +1,5 @@
 """PageSim: two nodes are alike if they receive like amounts of PageRank from the same sources."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 

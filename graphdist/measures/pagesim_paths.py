@@ -1,7 +1,5 @@
 """PageSim's kernels: sums over cycle-free paths, and the overlaps of what nodes receive."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Similarities that end after a few hops: how far they reach, and their rows in blocks of bounded size."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 

@@ -1,7 +1,5 @@
 """Every measure by name, and the SPEC syntax `name:key=value,key=value`."""
 
-from __future__ import annotations
-
 import dataclasses
 import difflib
 import pkgutil
@@ -77,8 +75,10 @@ def parse_measure(spec: str) -> Measure:
 
 
 def resolve_measure(measure: str | Measure) -> Measure:
-    """The measure that a caller in Python means."""
-    return parse_measure(measure) if isinstance(measure, str) else _checked(measure, repr(measure))
+    """Give the measure that a SPEC or an object stands for, ready to compute with."""
+    chosen = parse_measure(measure) if isinstance(measure, str) else _checked(measure, repr(measure))
+    chosen.check_installed()
+    return chosen
 
 
 def parameters(measure: Measure) -> dict[str, Any]:

@@ -1,11 +1,9 @@
 """Similarities between the nodes of one graph, under gsim, simrank or pagesim."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from itertools import pairwise, starmap
 from math import inf
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +17,7 @@ from graphdist.measures.reach import DENSE_NODES
 from graphdist.measures.simrank import SimRank
 from graphdist.sizes import format_size
 
-NodeMeasure: TypeAlias = GSim | SimRank | PageSim
+type NodeMeasure = GSim | SimRank | PageSim
 # The most non-zero similarities that a search for the best pairs will go through.
 MOST_SCANNED = 5e9
 _WORKING_BYTES_PER_PAIR = 40
@@ -89,7 +87,7 @@ def top_pairs(measure: Measure, graph: Graph, top: int, memory: float = inf) -> 
 
 
 def node_measure(measure: Measure) -> NodeMeasure:
-    if not isinstance(measure, NodeMeasure):
+    if not isinstance(measure, GSim | SimRank | PageSim):
         raise UsageError("this measure does not compare the nodes of one graph; use gsim, simrank or pagesim")
     return measure
 

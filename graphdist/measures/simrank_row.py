@@ -4,8 +4,6 @@ Resetting the diagonal adds a diagonal matrix Dₖ at each iteration, so Sₖ = 
 Dₖ₋ₗ only on the nodes l steps upstream of it, and each such entry follows from the earlier ones further upstream.
 """
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 import numpy as np

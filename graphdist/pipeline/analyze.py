@@ -1,7 +1,5 @@
 """From a run's stored distances to its clusters, anomalies, summary and report."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Which graphs a run holds once a collection has been added to it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Cutting an embedding into cells: runs of rows, small enough to shuffle, and the same whatever the plan."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache

@@ -1,7 +1,5 @@
 """The last stages of every command that writes a run: labels, analysis, and publishing."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any
 

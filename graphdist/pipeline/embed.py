@@ -1,7 +1,5 @@
 """The fit and embed stages: packed graphs in, cells out."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import ceil

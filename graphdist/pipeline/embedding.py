@@ -4,8 +4,6 @@ Taking off the empty graph's matrix makes a node with no edge a row of zeros. So
 joins the index later, need nothing stored.
 """
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 import numpy as np

@@ -1,9 +1,7 @@
 """The Engine contract: all that a stage may ask of a scheduler."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -15,8 +13,8 @@ if TYPE_CHECKING:
     from graphdist.runs.store import Store
 
 # A lazy, partitioned table. Only the engine that made it looks inside.
-Data: TypeAlias = Any
-Batches: TypeAlias = Iterator[pa.RecordBatch]
+type Data = Any
+type Batches = Iterator[pa.RecordBatch]
 
 
 class Engine(Protocol):

@@ -1,7 +1,5 @@
 """What a measure will cost, known before any work."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """The nodes and edges that account for the distance between graphs, labels or clusters."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import Any
 

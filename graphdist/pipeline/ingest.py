@@ -1,7 +1,5 @@
 """Read and pack: from users' files or edge rows to a collection of graphs on one node index."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple

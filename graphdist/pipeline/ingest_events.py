@@ -1,7 +1,5 @@
 """Event logs across appends. Each version of a file has a number, under which the ledger keeps its rows."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Fragments: the edges of some graphs as one Arrow row, on node numbers of their own."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 
 import msgspec

@@ -1,7 +1,5 @@
 """A closer look at a collection than a run needs, for `inspect`."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The pack stage: fragments onto the shared node index, then each graph's pieces into one packed row."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass

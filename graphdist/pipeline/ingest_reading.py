@@ -1,7 +1,5 @@
 """The read stage: which scan each file takes, and the tasks that parse it into fragments."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import groupby, pairwise

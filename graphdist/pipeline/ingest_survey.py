@@ -1,7 +1,5 @@
 """What the driver learns from the fragments' outlines, and decides: the graphs, the node index and the direction."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass

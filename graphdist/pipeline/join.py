@@ -1,10 +1,8 @@
 """The blocked join: cells in, tiles of distances out."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +17,7 @@ from graphdist.pipeline.roster import Roster, by_graph
 from graphdist.pipeline.slab import Slab
 
 # Takes a tile, its graphs as rows of the roster, and their distances; gives the rows to write.
-Sink: TypeAlias = Callable[[Tile, NDArray[Any], NDArray[np.float64]], Batches]
+type Sink = Callable[[Tile, NDArray[Any], NDArray[np.float64]], Batches]
 
 _PARTIAL_SUMS = pa.schema([("key", pa.int32()), ("start", pa.int32()), ("sums", pa.binary())])
 _SUMS_PER_ROW = 1 << 14

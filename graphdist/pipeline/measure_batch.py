@@ -1,7 +1,5 @@
 """One measure's share of a batch: fit, embed what is not stored, and compare what has not been compared."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any

@@ -1,7 +1,5 @@
 """The graphs of a run that are nearest to one of its own, or to those of a file that is not added."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Each graph's K nearest, found tile by tile, for collections whose full matrix nobody wants."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What becomes of a join's tiles: rows of pairs, or one matrix on the driver."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

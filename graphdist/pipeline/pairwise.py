@@ -1,7 +1,5 @@
 """Fit, embed and compare in one call, with no run folder."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from math import inf

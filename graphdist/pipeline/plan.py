@@ -1,7 +1,5 @@
 """Choosing the join: blocks of graphs × blocks of graphs × slabs of cells."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise

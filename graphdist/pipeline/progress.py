@@ -1,7 +1,5 @@
 """What a run says while it works: bars on a terminal, plain lines in a log."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """Using a run's stored graphs and embeddings again."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """The nodes that a report names. Finding them embeds graphs again, so a report spends only a fixed amount on it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

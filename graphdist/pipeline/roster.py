@@ -1,7 +1,5 @@
 """The graphs that take part in a stage, as far as the driver knows them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

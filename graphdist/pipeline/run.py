@@ -1,7 +1,5 @@
 """`run` and `append`: each adds one batch to a run folder, which for `run` starts empty."""
 
-from __future__ import annotations
-
 import platform
 import sys
 import time
@@ -16,7 +14,7 @@ from graphdist import __version__
 from graphdist.errors import TooLargeError, UsageError
 from graphdist.graphs.packed import PACKED
 from graphdist.measures.measure import Frame, Measure
-from graphdist.measures.registry import DEFAULT_MEASURES, parse_measure
+from graphdist.measures.registry import DEFAULT_MEASURES, resolve_measure
 from graphdist.pipeline.catalogue import Changes, merge_catalogue, with_sample
 from graphdist.pipeline.conclude import conclude, labelled_tables
 from graphdist.pipeline.engine import Engine
@@ -47,7 +45,7 @@ class Outcome(NamedTuple):
 def run(engine: Engine, inputs: Sequence[str], out: str, settings: Mapping[str, Any]) -> Outcome:
     store = engine.store
     specs = select(CompareOptions, settings).measure or DEFAULT_MEASURES
-    measures = {spec: parse_measure(spec) for spec in specs}
+    measures = {spec: resolve_measure(spec) for spec in specs}
     stored, inputs = to_store(store, settings), _absolute(engine, inputs, out)
     with writing(store, out, create=True) as writer:
         if store.stat(f"{writer.root}/{layout.MANIFEST}") and not select(RunOptions, settings).overwrite:
@@ -66,7 +64,7 @@ def append(engine: Engine, inputs: Sequence[str], out: str, typed: Mapping[str, 
     with writing(engine.store, out) as writer:
         earlier = Run(engine.store, writer.root)
         settings = over_stored(earlier.manifest, typed)
-        measures = {spec: parse_measure(spec) for spec in earlier.specs}
+        measures = {spec: resolve_measure(spec) for spec in earlier.specs}
         known = _known(engine, earlier, options)
         collection = _read(engine, inputs, settings, known)
         # The windows of an event log are expected to change.

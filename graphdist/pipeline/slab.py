@@ -1,7 +1,5 @@
 """The compare stage for one task: the cells of a slab, stacked by graph and summed by the measure's kernel."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Saving the results of stages for one batch, as steps that an interrupted command does not repeat."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 

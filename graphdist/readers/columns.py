@@ -1,17 +1,14 @@
 """Which column plays which role."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Sequence
 from functools import lru_cache
-from typing import TypeAlias
 
 from graphdist.errors import InputError, UsageError
 from graphdist.readers.options import ReadOptions
 
 # From a role to the name of its column.
-Roles: TypeAlias = dict[str, str]
+type Roles = dict[str, str]
 
 # In order of preference, as `plain` spells them.
 _END_NAMES = """

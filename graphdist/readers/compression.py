@@ -1,7 +1,5 @@
 """Compressed files and archives. They are unpacked in memory, so nothing is ever written to disk."""
 
-from __future__ import annotations
-
 import io
 import zlib
 from collections.abc import Iterator

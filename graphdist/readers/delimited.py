@@ -1,7 +1,5 @@
 """Blocks of delimited text as Edges. Arrow parses a block as it stands; only one that it trips on is tidied first."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 from typing import IO
@@ -52,7 +50,7 @@ def parse_block(block: bytes, layout: Layout, options: ReadOptions, constants: M
     if not has_comments(block):
         try:
             return _parse(block, layout, options, constants, typed=True)
-        except (pa.ArrowInvalid, BadRow):
+        except pa.ArrowInvalid, BadRow:
             pass
     lines, numbers = _tidied(block, layout)
     try:

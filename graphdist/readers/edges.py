@@ -1,7 +1,5 @@
 """What every reader gives: the edges of some graphs, on node numbers of their own."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass

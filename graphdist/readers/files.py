@@ -1,7 +1,5 @@
 """Which files an input names, and what their names say."""
 
-from __future__ import annotations
-
 import os
 import re
 import unicodedata

@@ -1,7 +1,5 @@
 """GraphML, GEXF and GML, through networkx."""
 
-from __future__ import annotations
-
 import io
 import re
 from collections.abc import Iterator, Sequence

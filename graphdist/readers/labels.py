@@ -1,7 +1,5 @@
 """Labels of graphs and display names of nodes."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

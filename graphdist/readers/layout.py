@@ -1,7 +1,5 @@
 """How an edge list or table is laid out: what stands above its rows, and what its columns are."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass

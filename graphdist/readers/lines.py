@@ -1,7 +1,5 @@
 """The lines of a text file: which are blank or comments, and the delimiter that splits the others into fields."""
 
-from __future__ import annotations
-
 import csv
 import re
 from collections import Counter

@@ -1,7 +1,5 @@
 """The rules that turn an adjacency matrix into edges, for files and for arrays in memory alike."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache

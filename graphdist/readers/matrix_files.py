@@ -1,7 +1,5 @@
 """NumPy, MATLAB and Matrix Market files: one matrix, or a stack of them."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace

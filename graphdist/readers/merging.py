@@ -1,7 +1,5 @@
 """One graph's rows, in any order and with repeats, as a Graph: the rules for duplicates and direction."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Columns of weights, however they are spelled."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Pajek files. networkx reads `*Edges` as arcs when they follow `*Arcs`, as Pajek writes them, and skips the lists."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np
@@ -57,7 +55,7 @@ def read_pajek(content: bytes, options: ReadOptions) -> Iterator[Edges]:
                 links.append((node(fields[0]), node(fields[1]), weight, section == "*arcs"))
         except InputError:
             raise
-        except (ValueError, IndexError):
+        except ValueError, IndexError:
             raise BadRow(row, f"{line[:80]!r} does not fit a Pajek network of {len(names)} vertices") from None
     if len(set(names)) < len(names) or "*vertices" not in sections:
         raise InputError("a Pajek file needs *Vertices, each with a label of its own")

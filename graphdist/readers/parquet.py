@@ -1,7 +1,5 @@
 """Typed edge rows, from Parquet files or from tables in memory, as Edges."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 

@@ -1,7 +1,5 @@
 """One file's bytes as Edges: the parser that both engines run."""
 
-from __future__ import annotations
-
 import pkgutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager

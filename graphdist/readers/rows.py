@@ -1,7 +1,5 @@
 """Columns of an edge table as Edges: the one place that checks rows, whatever file they came from."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 
@@ -48,7 +46,7 @@ def as_ids(values: pa.Array, role: str) -> pa.Array:
     """Ids are text. Spaces around one are not part of it, and an empty one is null."""
     try:
         text = values.cast(pa.string())
-    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
+    except pa.ArrowNotImplementedError, pa.ArrowInvalid:
         raise BadRow(0, f"the {role} must be text or a number, not {values.type}") from None
     if pa.types.is_floating(values.type):
         whole = pc.and_(pc.equal(pc.floor(values), values), pc.less(pc.abs(values), 2.0**63))

@@ -1,7 +1,5 @@
 """What an engine is asked to read."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal

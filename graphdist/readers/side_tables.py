@@ -1,7 +1,5 @@
 """The small tables that go with a collection: labels, node names and the node set."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import pyarrow as pa

@@ -1,7 +1,5 @@
 """Many small edge lists of one layout, parsed as one block: a call to Arrow costs more than such a file's rows."""
 
-from __future__ import annotations
-
 import re
 from codecs import BOM_UTF8
 from dataclasses import replace

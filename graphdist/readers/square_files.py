@@ -1,7 +1,5 @@
 """Three rows of three numbers are a matrix or an edge list; the largest files beside them show which."""
 
-from __future__ import annotations
-
 import heapq
 from collections.abc import Iterator, Sequence
 from itertools import islice

@@ -1,7 +1,5 @@
 """Adjacency matrices as text, with or without names, and how to tell them from edge lists."""
 
-from __future__ import annotations
-
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray

@@ -1,7 +1,5 @@
 """The options that choose among a graph's edges and transform their weights."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from graphdist.compare.ranks import average_ranks

@@ -1,7 +1,5 @@
 """Times of events, and the numbered windows that they fall in."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -49,7 +47,7 @@ class Windows:
             raise UsageError(f"cannot read --window {options.window}; write it like 30s, 20m, 1h, 1d or 1w")
         try:
             ZoneInfo(options.timezone)
-        except (ZoneInfoNotFoundError, ValueError, OSError):
+        except ZoneInfoNotFoundError, ValueError, OSError:
             raise UsageError(f"unknown --timezone {options.timezone}; use a name such as Europe/Paris") from None
         windows = cls(seconds, options)
         windows._bounds()
@@ -160,7 +158,7 @@ def _formatted(text: pa.Array, spelling: str) -> pa.Array:
     for value in coded.dictionary.to_pylist():
         try:
             moments.append(datetime.strptime(value, spelling))
-        except (ValueError, re.error):
+        except ValueError, re.error:
             row = first_true(pc.equal(text, value))
             raise BadRow(row, f"the time {value[:80]!r} does not fit --time-format {spelling}") from None
     return pa.array(moments, pa.timestamp("us", "UTC" if "%z" in spelling else None)).take(coded.indices)

@@ -1,7 +1,5 @@
 """The data that the page's script reads."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -1,11 +1,9 @@
 """The numbers behind each figure. Graphs are rows of the run, and no figure grows with their count past its limit."""
 
-from __future__ import annotations
-
 import base64
 import math
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +16,7 @@ from graphdist.analysis.space import Space, submatrix
 from graphdist.analysis.study import Study
 from graphdist.analysis.verdicts import Verdicts
 
-Figure: TypeAlias = dict[str, Any]
+type Figure = dict[str, Any]
 
 _LANDMARKS = 500
 _LEAVES = 64

@@ -105,6 +105,6 @@ class LocalStore:
 def _entry(path: str) -> Entry | None:
     try:
         status = os.stat(path)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return None
     return Entry(path, status.st_size, stat.S_ISDIR(status.st_mode), status.st_mtime)

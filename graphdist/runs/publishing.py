@@ -4,8 +4,6 @@ Work is staged under `_work/`. Publishing first records its removals and renames
 out; whoever opens the folder next finishes a journal that was left behind.
 """
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor

@@ -1,7 +1,5 @@
 """Reading a run folder."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
@@ -19,7 +17,7 @@ from graphdist.errors import InputError, UsageError
 from graphdist.graphs.graph import Graph
 from graphdist.graphs.packed import unpack
 from graphdist.measures.measure import Frame, Measure
-from graphdist.measures.registry import parse_measure
+from graphdist.measures.registry import resolve_measure
 from graphdist.runs import layout
 from graphdist.runs.fitted import decode_state
 from graphdist.runs.manifest import Manifest, decode_manifest
@@ -81,7 +79,7 @@ class Run:
         """A measure, and the frame with its fitted state that embeds graphs just as the run did."""
         path = self.path(layout.fitted_state(self.manifest.measures[spec].key))
         state = decode_state(self.store.head(path)) if self.store.stat(path) else {}
-        return parse_measure(spec), Frame(self.nodes["node"].to_pylist(), self.manifest.directed, state)
+        return resolve_measure(spec), Frame(self.nodes["node"].to_pylist(), self.manifest.directed, state)
 
     @cached_property
     def compared(self) -> NDArray[Any]:

@@ -7,8 +7,6 @@ import numpy as np
 import shapes
 import stopwatch
 
-from graphdist.engines.machine import usable_cores
-
 _CORE = ["ged", "sfe", "deltacon", "simrank"]
 _PAPERS = [*_CORE, "simrank:compare=euclidean", "gsim"]
 _OTHERS = [
@@ -58,7 +56,7 @@ def through(interface, measure, path, flags, scratch):
         script = stopwatch.ROOT / "scripts/races/from_python.py"
         # With -P, the races beside the script cannot hide libraries of the same names.
         return stopwatch.timed(sys.executable, "-P", script, measure, path, out / "distances", *flags)
-    master = ["--master", f"local[{usable_cores()}]"] if interface == "spark" else []
+    master = ["--master", f"local[{os.process_cpu_count()}]"] if interface == "spark" else []
     return stopwatch.run(path, out, "--measure", measure, "--no-analysis", *flags, *master)
 
 
