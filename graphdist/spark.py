@@ -8,14 +8,14 @@ from msgspec.structs import replace
 
 from graphdist.api.conversion import NodeIds
 from graphdist.api.options import Reading, checked
-from graphdist.engines.spark_frame import DataFrame, FrameEngine
+from graphdist.distances.pairwise import distance_rows
+from graphdist.engines.spark.dataframe import DataFrame, FrameEngine
 from graphdist.errors import UsageError
+from graphdist.ingest.collection import ingest_table
 from graphdist.measures.measure import Measure
 from graphdist.measures.registry import resolve_measure
-from graphdist.pipeline.ingest import ingest_table
-from graphdist.pipeline.pairwise import distance_rows
-from graphdist.readers.parquet import typed_roles_of
-from graphdist.sizes import parse_size
+from graphdist.readers.formats.parquet import typed_roles_of
+from graphdist.units import parse_size
 
 
 def pairwise_distances(

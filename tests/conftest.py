@@ -4,7 +4,7 @@ from dataclasses import dataclass
 import pytest
 
 from graphdist.cli.main import execute
-from graphdist.engines.embedded import EmbeddedEngine
+from graphdist.engines.embedded.engine import EmbeddedEngine
 
 # On tiny jobs the optimising compiler costs more than it ever wins back.
 QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
@@ -13,7 +13,7 @@ QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
     """The one session of the suite. `viewfs://test/tmp/` shows pytest's folder to Hadoop, and not to Python."""
-    from graphdist.engines.spark_job import start_session
+    from graphdist.engines.spark.job import start_session
 
     root = os.path.dirname(os.path.dirname(__file__))
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [root, os.environ.get("PYTHONPATH")]))
@@ -33,7 +33,7 @@ def viewfs(spark, tmp_path_factory):
 def engine(request):
     if request.param == "embedded":
         return EmbeddedEngine()
-    from graphdist.engines.spark_job import SparkJobEngine
+    from graphdist.engines.spark.job import SparkJobEngine
 
     return SparkJobEngine(request.getfixturevalue("spark"))
 

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from graphdist.analysis.groups import Codes, Floats, encode
+from graphdist.analysis.groups.codes import Codes, Floats, encode
+from graphdist.analysis.matrix.space import sampling_order
 from graphdist.analysis.options import AnalysisOptions
-from graphdist.analysis.space import sampling_order
 from graphdist.analysis.study import Subjects
 
 LABEL = "label"

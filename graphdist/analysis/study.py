@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graphdist.analysis.agreement import pair_ranks, size_correlation
-from graphdist.analysis.clusters import Clustering, cluster
-from graphdist.analysis.groups import Codes, Cohesion, Floats, adjusted_rand_index, is_informative
+from graphdist.analysis.groups.agreement import pair_ranks, size_correlation
+from graphdist.analysis.groups.clusters import Clustering, cluster
+from graphdist.analysis.groups.codes import Codes, Cohesion, Floats, adjusted_rand_index, is_informative
+from graphdist.analysis.groups.discriminability import discriminability, nearest_neighbor_accuracy
+from graphdist.analysis.groups.gap import CLEAR_GAP, cluster_gap
+from graphdist.analysis.groups.permanova import Permanova, permanova
+from graphdist.analysis.matrix.space import Space, submatrix
 from graphdist.analysis.options import AnalysisOptions
-from graphdist.analysis.permanova import Permanova, permanova
-from graphdist.analysis.separation import discriminability, nearest_neighbor_accuracy
-from graphdist.analysis.space import Space, submatrix
-from graphdist.analysis.structure import CLEAR_GAP, cluster_gap
 
 # The statistics that cost more than a sweep of the matrix take at most this many graphs.
 TESTED_GRAPHS = 2000

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from graphdist.analysis.agreement import correlation
+from graphdist.analysis.anomalies.verdicts import Episode, Verdicts
 from graphdist.analysis.collection import LABEL, Collection
 from graphdist.analysis.findings import Summary, findings
-from graphdist.analysis.groups import adjusted_rand_index, group_sizes
+from graphdist.analysis.groups.agreement import correlation
+from graphdist.analysis.groups.codes import adjusted_rand_index, group_sizes
 from graphdist.analysis.study import LabelFit, Study
-from graphdist.analysis.verdicts import Episode, Verdicts
 
 _TRACKS_SIZE = 0.9
 LISTED_FLAGS = 20

@@ -12,9 +12,9 @@ from msgspec.structs import replace
 
 from graphdist.errors import InputError
 from graphdist.readers.edges import Direction, Edges
-from graphdist.readers.matrices import matrix_edges
-from graphdist.readers.numbers import MISSING_MEND
 from graphdist.readers.options import ReadOptions
+from graphdist.readers.rules.matrices import matrix_edges
+from graphdist.readers.rules.numbers import MISSING_MEND
 
 _VALUES = methodcaller("values")
 

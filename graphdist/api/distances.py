@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from graphdist.api.loading import load, named_in_errors
 from graphdist.api.matrices import labelled, refuse_matrix_past_memory
 from graphdist.api.options import Reading
-from graphdist.engines.embedded import EmbeddedEngine
+from graphdist.distances.pairwise import distance_matrix, fit_frame
+from graphdist.engines.embedded.engine import EmbeddedEngine
 from graphdist.graphs.graph import Graph
 from graphdist.measures.measure import Frame, Measure
 from graphdist.measures.registry import resolve_measure
-from graphdist.pipeline.pairwise import distance_matrix, fit_frame
 
 if TYPE_CHECKING:
     import pandas as pd

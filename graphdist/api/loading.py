@@ -14,16 +14,16 @@ from msgspec.structs import replace
 
 from graphdist.api.conversion import NodeIds, graph_edges, is_instance, is_matrix_frame, options_for
 from graphdist.api.options import Reading, checked
-from graphdist.engines.embedded import EmbeddedEngine
+from graphdist.engines.embedded.engine import EmbeddedEngine
 from graphdist.errors import InputError, TooLargeError, UsageError
 from graphdist.graphs.graph import NARROW_NODES, Graph, edge_keys
 from graphdist.graphs.packed import unpack
 from graphdist.measures.measure import Frame
 from graphdist.readers.edges import Direction, Edges
-from graphdist.readers.merging import merge_rows
 from graphdist.readers.options import ReadOptions
-from graphdist.readers.ordering import grown_index
-from graphdist.readers.weights import apply_weight_rules
+from graphdist.readers.rules.merging import merge_rows
+from graphdist.readers.rules.ordering import grown_index
+from graphdist.readers.rules.weights import apply_weight_rules
 
 _TABLE_BATCH_ROWS = 1 << 20
 
@@ -97,8 +97,8 @@ def _listed_items(graphs: Any, options: ReadOptions, ids: NodeIds) -> list[_Item
 
 
 def _stored_items(source: Any, options: ReadOptions, alone: bool = False) -> list[_Item]:
-    from graphdist.pipeline.ingest import ingest, ingest_table
-    from graphdist.readers.parquet import typed_roles_of
+    from graphdist.ingest.collection import ingest, ingest_table
+    from graphdist.readers.formats.parquet import typed_roles_of
 
     # These depend on the final node set, so they wait for it.
     engine, plain = EmbeddedEngine(), replace(options, density=None, weights="raw")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from graphdist.engines.machine import default_memory
 from graphdist.errors import TooLargeError
-from graphdist.sizes import format_size
+from graphdist.units import format_size
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -12,7 +12,7 @@ from graphdist.engines.machine import default_memory
 from graphdist.errors import UsageError
 from graphdist.measures.measure import Measure
 from graphdist.measures.registry import resolve_measure
-from graphdist.measures.similarity import node_measure, similarity_matrix, similarity_row
+from graphdist.similarity.nodes import node_measure, similarity_matrix, similarity_row
 
 
 def node_similarity(

@@ -8,15 +8,15 @@ from numpy.typing import NDArray
 
 from graphdist.api.loading import Loaded
 from graphdist.api.matrices import refuse_matrix_past_memory
-from graphdist.engines.embedded import EmbeddedEngine
+from graphdist.distances.cells import CELLS, Cutting
+from graphdist.distances.embed import embed
+from graphdist.distances.join import Join
+from graphdist.distances.pairs import pair_matrix
+from graphdist.distances.pairwise import fit_frame, packed_rows, refuse_too_large, roster_of, scalars_of
+from graphdist.engines.embedded.engine import EmbeddedEngine
+from graphdist.engines.engine import Data
 from graphdist.errors import InputError
 from graphdist.measures.measure import Measure
-from graphdist.pipeline.cells import CELLS, Cutting
-from graphdist.pipeline.embed import embed
-from graphdist.pipeline.engine import Data
-from graphdist.pipeline.join import Join
-from graphdist.pipeline.pairs import pair_matrix
-from graphdist.pipeline.pairwise import fit_frame, packed_rows, refuse_too_large, roster_of, scalars_of
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,11 +8,11 @@ import pandas as pd
 
 from graphdist.api.matrices import labelled, refuse_matrix_past_memory
 from graphdist.errors import UsageError
-from graphdist.pipeline.explain import explain
 from graphdist.runs import layout
-from graphdist.runs.local_store import LocalStore
 from graphdist.runs.publishing import open_run
 from graphdist.runs.run import Run
+from graphdist.storage.local_store import LocalStore
+from graphdist.workflows.explain import explain
 
 
 def open(folder: str | os.PathLike[str]) -> Results:

@@ -17,7 +17,7 @@ from graphdist.settings import select
 @flags(LabelOptions, AnalysisOptions, EngineOptions)
 def command(root: str, **values: Any) -> int:
     """Analyze a run again, with other labels or clusters. No distance is recomputed."""
-    from graphdist.pipeline.reanalyze import reanalyze
+    from graphdist.workflows.reanalyze import reanalyze
 
     settings = typed(values)
     options = select(AnalysisOptions, settings)

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from graphdist.cli.job import job_options, perform
-from graphdist.pipeline.options import AppendOptions
+from graphdist.workflows.options import AppendOptions
 
 
 @click.command("append")

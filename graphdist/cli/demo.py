@@ -9,7 +9,7 @@ import click
 from graphdist.cli.engine import EngineOptions
 from graphdist.cli.job import perform
 from graphdist.cli.options import flags
-from graphdist.pipeline.options import RunOptions
+from graphdist.workflows.options import RunOptions
 
 _INPUT_NAME = "graphdist-demo-ds1.parquet"
 
@@ -19,8 +19,8 @@ _INPUT_NAME = "graphdist-demo-ds1.parquet"
 @flags(EngineOptions)
 def command(out: str, **values: Any) -> int:
     """Run the main job on 400 generated graphs in four groups."""
+    from graphdist.cli.table_file import write_graphs
     from graphdist.graphs.regions import paper_set
-    from graphdist.runs.table_file import write_graphs
 
     with tempfile.TemporaryDirectory() as folder:
         edges = os.path.join(folder, _INPUT_NAME)
@@ -31,8 +31,8 @@ def command(out: str, **values: Any) -> int:
 
 def _holds_only_a_demo(out: str) -> bool:
     from graphdist.runs.layout import MANIFEST
-    from graphdist.runs.local_store import LocalStore
     from graphdist.runs.publishing import open_run
+    from graphdist.storage.local_store import LocalStore
 
     if not os.path.exists(os.path.join(out, MANIFEST)):
         return False

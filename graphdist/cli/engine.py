@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Annotated
 import click
 from msgspec import Meta, Struct
 
-from graphdist.pipeline.progress import Progress
-from graphdist.sizes import parse_size
+from graphdist.engines.progress import Progress
+from graphdist.units import parse_size
 
 if TYPE_CHECKING:
-    from graphdist.pipeline.engine import Engine
+    from graphdist.engines.engine import Engine
 
 
 class EngineOptions(Struct, frozen=True):
@@ -41,13 +41,13 @@ def open_engine(options: EngineOptions, out: str | None = None) -> Iterator[Engi
     memory = parse_size(options.memory) if options.memory else None
     progress = Progress(None if options.quiet else sys.stderr)
     if not options.master and "PYSPARK_GATEWAY_PORT" not in os.environ:
-        from graphdist.engines.embedded import EmbeddedEngine
+        from graphdist.engines.embedded.engine import EmbeddedEngine
 
         if click.get_current_context().obj:
             _keep_arrow_from_loading_pandas()
         yield EmbeddedEngine(memory, options.cores, progress, scratch=out)
         return
-    from graphdist.engines.spark_job import job_engine
+    from graphdist.engines.spark.job import job_engine
 
     warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
     with job_engine(options.master, memory, progress) as engine:

@@ -14,7 +14,7 @@ from graphdist.errors import printable
 from graphdist.settings import select
 
 if TYPE_CHECKING:
-    from graphdist.pipeline.explain import Explanation, Side
+    from graphdist.workflows.explain import Explanation, Side
 
 
 @click.command("explain")
@@ -31,8 +31,8 @@ def command(root: str, a: str, b: str, measure: str | None, top: int, as_json: b
     Each is a graph, a label or a cluster's number. Where a name could be more than one, write graph:NAME, label:NAME
     or cluster:NUMBER.
     """
-    from graphdist.pipeline.explain import explain
     from graphdist.runs.publishing import open_run
+    from graphdist.workflows.explain import explain
 
     with open_engine(select(EngineOptions, typed(values))) as engine:
         found = explain(open_run(engine.store, root), measure, a, b, edges=top)

@@ -53,8 +53,8 @@ def command(
     \b
       graphdist generate regions --sizes 30,20 --densities 0.5,0.1 --densities 0.1,0.5 --cross 8 --out two.csv
     """
+    from graphdist.cli.table_file import write_graphs
     from graphdist.graphs.regions import draw_groups, paper_set
-    from graphdist.runs.table_file import write_graphs
 
     if name == "regions":
         groups = _groups(nodes, sizes, densities, cross or ("0",))

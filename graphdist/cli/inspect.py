@@ -11,19 +11,19 @@ from graphdist.cli.job import Inputs
 from graphdist.cli.options import flags, typed
 from graphdist.cli.table import format_table
 from graphdist.errors import UsageError, printable
-from graphdist.pipeline.options import CompareOptions
-from graphdist.readers.columns import listing
 from graphdist.readers.options import LabelOptions, ReadOptions
+from graphdist.readers.rules.columns import listing
 from graphdist.settings import select
-from graphdist.sizes import format_size
+from graphdist.units import format_size
+from graphdist.workflows.options import CompareOptions
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from graphdist.engines.engine import Engine
+    from graphdist.ingest.collection import Collection
+    from graphdist.ingest.inspection import Inspection
     from graphdist.measures.measure import Measure
-    from graphdist.pipeline.engine import Engine
-    from graphdist.pipeline.ingest import Collection
-    from graphdist.pipeline.ingest_inspection import Inspection
 
 
 @click.command("inspect")
@@ -35,10 +35,10 @@ def command(config: str | None, **values: Any) -> None:
 
     Nothing is written. With no --measure, every measure is estimated.
     """
+    from graphdist.ingest.collection import ingest
+    from graphdist.ingest.inspection import inspect_collection
     from graphdist.measures.registry import BUILT_IN, parse_measure
-    from graphdist.pipeline.ingest import ingest
-    from graphdist.pipeline.ingest_inspection import inspect_collection
-    from graphdist.readers.labels import display_names, resolve_labels
+    from graphdist.readers.labels.resolve import display_names, resolve_labels
 
     settings = typed(values, config)
     inputs = select(Inputs, settings).inputs
@@ -92,8 +92,8 @@ def _facts(collection: Collection, inspection: Inspection, labels: pa.Table) -> 
 
 
 def _costs(engine: Engine, collection: Collection, measures: dict[str, Measure], neighbors: int | None) -> str:
+    from graphdist.distances.estimate import estimate
     from graphdist.measures.measure import Frame
-    from graphdist.pipeline.estimate import estimate
 
     frame, edges = Frame(collection.nodes, collection.directed), collection.graphs["edges"].to_numpy()
     kept = min(1.0, 2 * neighbors / max(len(edges) - 1, 1)) if neighbors else 1.0

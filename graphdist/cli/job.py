@@ -12,9 +12,9 @@ from graphdist.cli.engine import EngineOptions, open_engine
 from graphdist.cli.options import Command, flags, typed
 from graphdist.cli.summary import NEW_ANOMALY_EXIT_CODE, has_new_anomaly, print_summary
 from graphdist.errors import UsageError, printable
-from graphdist.pipeline.options import CompareOptions, OutputOptions
 from graphdist.readers.options import LabelOptions, ReadOptions
 from graphdist.settings import refuse_unknown, select
+from graphdist.workflows.options import CompareOptions, OutputOptions
 
 _SHARED = (CompareOptions, ReadOptions, LabelOptions, AnalysisOptions, EngineOptions)
 
@@ -33,7 +33,7 @@ def job_options(own: type[Struct]) -> Callable[[Command], Command]:
 
 
 def perform(job: str, own: type[Struct], values: Mapping[str, Any]) -> int:
-    """Check every setting, then do the job of this name from pipeline.run, and give the exit code."""
+    """Check every setting, then do the job of this name from workflows.run, and give the exit code."""
     settings = typed({key: value for key, value in values.items() if key != "config"}, values.get("config"))
     structs: Sequence[type[Struct]] = (Inputs, OutputOptions, own, *_SHARED)
     refuse_unknown(settings, *structs)
@@ -43,7 +43,7 @@ def perform(job: str, own: type[Struct], values: Mapping[str, Any]) -> int:
     if not inputs or not out:
         raise UsageError(f"{job} needs {'--out DIR' if inputs else 'an INPUT: a file, a folder or a glob'}")
     with open_engine(select(EngineOptions, settings), out) as engine:
-        outcome = pkgutil.resolve_name(f"graphdist.pipeline.run:{job}")(engine, inputs, out, settings)
+        outcome = pkgutil.resolve_name(f"graphdist.workflows.run:{job}")(engine, inputs, out, settings)
     if outcome.added is None:
         click.echo(printable(f"Nothing new: {out} holds these graphs already."))
         return 0

@@ -31,10 +31,10 @@ def command(
     import numpy as np
     import pyarrow as pa
 
-    from graphdist.measures.gsim import GSim
-    from graphdist.measures.multilayer import layer_similarity
+    from graphdist.ingest.collection import ingest
+    from graphdist.measures.gsim.measure import GSim
     from graphdist.measures.registry import parse_measure
-    from graphdist.pipeline.ingest import ingest
+    from graphdist.similarity.layers import layer_similarity
 
     measure, settings = parse_measure(spec), typed(values)
     if not isinstance(measure, GSim):

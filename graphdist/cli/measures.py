@@ -7,7 +7,7 @@ import click
 from graphdist.cli.table import format_table
 from graphdist.errors import printable
 from graphdist.measures.registry import DEFAULT_MEASURES, measure_names, parameters, parse_measure
-from graphdist.sizes import format_size
+from graphdist.units import format_size
 
 if TYPE_CHECKING:
     from graphdist.measures.measure import Frame, Measure
@@ -55,7 +55,7 @@ def _described(spec: str, measure: Measure, in_full: bool) -> list[str]:
 
 
 def _costs(measure: Measure, frame: Frame, edges: int) -> list[str]:
-    from graphdist.pipeline.cells import Cutting
+    from graphdist.distances.cells import Cutting
 
     sizes = measure.cost(frame, edges).working_bytes, Cutting.of(measure, frame, edges).graph_bytes
     return [*map(format_size, sizes), "change nothing" if measure.survives_new_nodes else "recompute all pairs"]

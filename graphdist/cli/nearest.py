@@ -26,8 +26,8 @@ def command(root: str, query: str, measure: str | None, top: int, as_json: bool,
 
     A file is read as the run's input was, and is not added to the run.
     """
-    from graphdist.pipeline.nearest import nearest
     from graphdist.runs.publishing import open_run
+    from graphdist.workflows.nearest import nearest
 
     settings = typed(values)
     with open_engine(select(EngineOptions, settings)) as engine:

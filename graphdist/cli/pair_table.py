@@ -15,9 +15,9 @@ from graphdist.readers.options import ReadOptions
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from graphdist.engines.engine import Engine
     from graphdist.graphs.graph import Graph
-    from graphdist.pipeline.engine import Engine
-    from graphdist.pipeline.ingest import Collection
+    from graphdist.ingest.collection import Collection
 
 
 def pair_options(command: Command) -> Command:
@@ -33,7 +33,7 @@ def pair_options(command: Command) -> Command:
 
 
 def check_destination(out: str | None, as_json: bool) -> None:
-    from graphdist.runs.table_file import new_table_path
+    from graphdist.cli.table_file import new_table_path
 
     if out and as_json:
         raise UsageError("--json prints and --out writes Parquet; give one of them")
@@ -43,8 +43,8 @@ def check_destination(out: str | None, as_json: bool) -> None:
 
 
 def collect_graphs(engine: Engine, collection: Collection, rows: Sequence[int]) -> list[Graph]:
+    from graphdist.distances.roster import renumbered
     from graphdist.graphs.packed import unpack
-    from graphdist.pipeline.roster import renumbered
 
     packed = engine.collect(renumbered(engine, collection.packed, rows, rows))
     graphs = dict(unpack(packed.to_batches(), len(collection.nodes), collection.directed))
@@ -52,7 +52,7 @@ def collect_graphs(engine: Engine, collection: Collection, rows: Sequence[int]) 
 
 
 def deliver(pairs: pa.Table, about: Mapping[str, Any], out: str | None, as_json: bool) -> None:
-    from graphdist.runs.table_file import write_table
+    from graphdist.cli.table_file import write_table
 
     if out:
         click.echo(printable(f"wrote {write_table(out, pairs.schema, pairs.to_batches()):,} pairs to {out}"))

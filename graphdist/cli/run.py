@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from graphdist.cli.job import job_options, perform
-from graphdist.pipeline.options import RunOptions
+from graphdist.workflows.options import RunOptions
 
 
 @click.command("run")

@@ -40,10 +40,10 @@ def command(
     """
     import pyarrow as pa
 
+    from graphdist.ingest.collection import ingest
     from graphdist.measures.registry import parse_measure
-    from graphdist.measures.similarity import most_similar, most_similar_to_each, node_measure, top_pairs
-    from graphdist.pipeline.ingest import ingest
-    from graphdist.readers.labels import display_names
+    from graphdist.readers.labels.resolve import display_names
+    from graphdist.similarity.nodes import most_similar, most_similar_to_each, node_measure, top_pairs
 
     measure, settings = node_measure(parse_measure(spec)), typed(values)
     check_destination(out, as_json)

@@ -7,8 +7,8 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from graphdist.compare.jit import REORDER_SUMS, intrinsic, kernel
 from graphdist.compare.tile import DenseStack, Tile, panels
+from graphdist.numerics.jit import REORDER_SUMS, intrinsic, kernel
 
 _RUN = 2048  # elements summed in the rows' own type before they join a float64 total
 _ROWS_IN_CACHE = 48

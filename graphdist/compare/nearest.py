@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graphdist.compare.jit import kernel
+from graphdist.numerics.jit import kernel
 
 
 class Nearest:

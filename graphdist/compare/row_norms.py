@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graphdist.compare.jit import REORDER_SUMS, kernel
 from graphdist.compare.tile import DenseStack, Tile, panels
+from graphdist.numerics.jit import REORDER_SUMS, kernel
 
 _NARROW = 8
 _CACHE_VALUES = 1 << 16

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graphdist.compare.jit import kernel
 from graphdist.compare.l1 import add_l1, l1_totals
 from graphdist.compare.squared import squared_totals
 from graphdist.compare.tile import DenseStack, SparseStack, Tile
+from graphdist.numerics.jit import kernel
 
 # Rough costs in nanoseconds, which only choose between ways that give the same result.
 _WORD_PAIR_NS, _WORD_NS, _ENTRY_NS, _SHARED_PAIR_NS = 0.06, 1.0, 12.0, 1.0

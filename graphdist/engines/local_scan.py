@@ -9,14 +9,14 @@ from typing import IO
 import numpy as np
 import pyarrow as pa
 
+from graphdist.engines.engine import Batches
 from graphdist.errors import InputError, TooLargeError
 from graphdist.graphs.binary import binary_column
-from graphdist.pipeline.engine import Batches
-from graphdist.readers.delimited import BLOCK_BYTES
 from graphdist.readers.files import Source
+from graphdist.readers.formats.parquet import open_parquet, parquet_batches
 from graphdist.readers.limits import LINE_BYTES
-from graphdist.readers.parquet import open_parquet, parquet_batches
 from graphdist.readers.scan import CONTENT, FILE, Scan
+from graphdist.readers.text.delimited import BLOCK_BYTES
 
 _PARTITIONS_PER_CORE = 4
 _LEAST_PARTITION_BYTES, _MOST_PARTITION_BYTES = 1 << 20, 128 << 20

@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from graphdist.pipeline.engine import Batches
+from graphdist.engines.engine import Batches
 
 _ROW_GROUP_BYTES = 8 << 20
 

@@ -10,11 +10,11 @@ from numpy.polynomial import Chebyshev, Polynomial
 from numpy.typing import NDArray
 
 from graphdist.graphs.graph import Graph
-from graphdist.measures.active import active_part, among_all
-from graphdist.measures.laplacian import NORMALISED, normalised_laplacian
-from graphdist.measures.linalg import add_product
 from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure
-from graphdist.measures.polynomial import polynomial
+from graphdist.numerics.active import active_part, among_all
+from graphdist.numerics.laplacian import NORMALISED, normalised_laplacian
+from graphdist.numerics.linalg import add_product
+from graphdist.numerics.polynomial import polynomial
 
 # The factors of X, X², ... X⁹ that give exp(X) − I to 1e-9 of its size while the eigenvalues of X are in [−2, 0].
 _FIT = Chebyshev.interpolate(lambda x: np.expm1(x) / x, 8, [-2, 0])

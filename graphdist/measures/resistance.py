@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from graphdist.errors import InputError
 from graphdist.graphs.graph import Graph
-from graphdist.measures.active import active_part, among_all
-from graphdist.measures.laplacian import symmetric_adjacency
-from graphdist.measures.linalg import invert_positive_definite
 from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure, Treatment
+from graphdist.numerics.active import active_part, among_all
+from graphdist.numerics.laplacian import symmetric_adjacency
+from graphdist.numerics.linalg import invert_positive_definite
 
 # Past this ratio of the largest resistance to the smallest, differences of potentials keep under eight digits.
 _MOST_SPREAD = 1e7

@@ -9,9 +9,9 @@ from msgspec import Meta
 from numpy.typing import NDArray
 
 from graphdist.graphs.graph import Graph
-from graphdist.measures.active import active_part, among_all, density
 from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure, Treatment
-from graphdist.measures.stacks import STACKED_NODES, adjacency_stacks, diagonals, normalised
+from graphdist.numerics.active import active_part, among_all, density
+from graphdist.numerics.stacks import STACKED_NODES, adjacency_stacks, diagonals, normalised
 
 # Below this, compiled kernels do not repay the half second that numba takes to start.
 _MANY_NODES = 160
@@ -74,8 +74,8 @@ class SimRank(Measure):
 
     def _by_kernels(self, graph: Graph) -> NDArray[np.float32]:
         """Float32 is enough here: no term is negative, and long sums are carried in float64."""
-        from graphdist.measures import sparse_product as product
-        from graphdist.measures.links import links_of, walk_along
+        from graphdist.numerics import sparse_product as product
+        from graphdist.numerics.links import links_of, walk_along
 
         links = links_of(graph)
         starts, ends, shares = walk_along(links.reversed() if graph.directed else links)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphdist.graphs.graph import Graph
-from graphdist.measures.laplacian import NORMALISED, spectrum, spectrum_bytes
 from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure
+from graphdist.numerics.laplacian import NORMALISED, spectrum, spectrum_bytes
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from graphdist.graphs.graph import Graph
 from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure, Treatment
-from graphdist.measures.polynomial import polynomial
+from graphdist.numerics.polynomial import polynomial
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Limits that sit far above real use, and stop a small file from asking for everything."""
 
 from graphdist.errors import TooLargeError
-from graphdist.sizes import format_size
+from graphdist.units import format_size
 
 # Spark hands over no larger file in one piece. Plain text tables and Parquet are split, and have no limit.
 WHOLE_FILE_BYTES = 2**31 - 1

@@ -10,18 +10,18 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from graphdist.errors import InputError, TooLargeError
-from graphdist.readers.columns import describe
 from graphdist.readers.compression import archive_members, opened, unpacked
-from graphdist.readers.delimited import line_blocks, looks_like_times, parse_block, without_top
 from graphdist.readers.edges import BadRow, Edges
 from graphdist.readers.files import ARCHIVES, PARQUET, Source, is_wanted, member_patterns, split_name
-from graphdist.readers.layout import Layout, edge_layout
+from graphdist.readers.formats.parquet import batch_edges, needed_columns, open_parquet, parquet_batches, typed_roles_of
 from graphdist.readers.limits import check_expansion
-from graphdist.readers.lines import HEAD_BYTES, Sample, sample_of
 from graphdist.readers.options import ReadOptions
-from graphdist.readers.parquet import batch_edges, needed_columns, open_parquet, parquet_batches, typed_roles_of
-from graphdist.readers.small_files import SmallFiles
-from graphdist.readers.text_matrix import text_form, text_matrix
+from graphdist.readers.rules.columns import describe
+from graphdist.readers.text.delimited import line_blocks, looks_like_times, parse_block, without_top
+from graphdist.readers.text.layout import Layout, edge_layout
+from graphdist.readers.text.lines import HEAD_BYTES, Sample, sample_of
+from graphdist.readers.text.matrix import text_form, text_matrix
+from graphdist.readers.text.small_files import SmallFiles
 
 # A reader takes a file's content and the options, and yields Edges. Any other extension is delimited text.
 FORMATS = {

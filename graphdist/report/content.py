@@ -10,10 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphdist import __version__
-from graphdist.analysis import anomaly_scores
+from graphdist.analysis.anomalies import scores as anomaly_scores
 from graphdist.analysis.collection import LABEL, Collection
 from graphdist.analysis.findings import Summary, size_of
-from graphdist.analysis.groups import encode
+from graphdist.analysis.groups.codes import encode
 from graphdist.analysis.study import Study
 from graphdist.report.figures import Figure, rounded
 

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graphdist.analysis.clusters import ancestors
+from graphdist.analysis.anomalies.verdicts import Verdicts
 from graphdist.analysis.collection import Collection
-from graphdist.analysis.groups import Floats
-from graphdist.analysis.scaling import draw_map
-from graphdist.analysis.space import Space, submatrix
+from graphdist.analysis.groups.clusters import ancestors
+from graphdist.analysis.groups.codes import Floats
+from graphdist.analysis.groups.mds import draw_map
+from graphdist.analysis.matrix.space import Space, submatrix
 from graphdist.analysis.study import Study
-from graphdist.analysis.verdicts import Verdicts
 
 type Figure = dict[str, Any]
 

@@ -15,7 +15,7 @@ import xxhash
 from graphdist.errors import BusyError, GraphdistError, UsageError
 from graphdist.runs import layout
 from graphdist.runs.run import Run
-from graphdist.runs.store import Store
+from graphdist.storage.store import Store
 
 _STAGED = f"{layout.WORK}/staged"
 _JOURNAL = f"{layout.WORK}/journal.json"

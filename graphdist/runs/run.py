@@ -12,16 +12,16 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from graphdist.analysis.distances import Distances, Pairs
+from graphdist.analysis.matrix.distances import Distances, Pairs
 from graphdist.errors import InputError, UsageError
 from graphdist.graphs.graph import Graph
 from graphdist.graphs.packed import unpack
+from graphdist.measures.fitted import decode_state
 from graphdist.measures.measure import Frame, Measure
 from graphdist.measures.registry import resolve_measure
 from graphdist.runs import layout
-from graphdist.runs.fitted import decode_state
 from graphdist.runs.manifest import Manifest, decode_manifest
-from graphdist.runs.store import Store
+from graphdist.storage.store import Store
 
 _PAIRS_AT_A_TIME = 1 << 20
 

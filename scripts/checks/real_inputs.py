@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from graphdist.cli.table import format_table
-from graphdist.engines.embedded import EmbeddedEngine
-from graphdist.pipeline.ingest import ingest
+from graphdist.engines.embedded.engine import EmbeddedEngine
+from graphdist.ingest.collection import ingest
 from graphdist.readers.options import ReadOptions
 
 LAYERS = "graph,source,target,weight"

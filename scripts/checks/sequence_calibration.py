@@ -10,13 +10,13 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
 
-from graphdist.analysis.node_terms import node_terms
+from graphdist.analysis.explain.node_terms import node_terms
 from graphdist.cli.table import format_table
+from graphdist.distances.rows import node_rows
 from graphdist.graphs.graph import Graph
 from graphdist.measures.measure import Frame
 from graphdist.measures.registry import DEFAULT_MEASURES, parse_measure
-from graphdist.pipeline.embedding import node_rows
-from tests.sequences import KINDS, MODELS, NODES, judge, plant_clique, sequence
+from tests.support.sequences import KINDS, MODELS, NODES, judge, plant_clique, sequence
 
 STATIONARY, PLANTED = 100, 30
 WEDNESDAY, CLIQUE_DAY = 65, 57

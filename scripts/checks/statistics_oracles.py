@@ -13,10 +13,10 @@ from sklearn.metrics import silhouette_score
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
 
-from graphdist.analysis.groups import Cohesion, sum_by_group
-from graphdist.analysis.permanova import permanova
-from graphdist.analysis.separation import discriminability
-from tests.clouds import blobs, tied
+from graphdist.analysis.groups.codes import Cohesion, sum_by_group
+from graphdist.analysis.groups.discriminability import discriminability
+from graphdist.analysis.groups.permanova import permanova
+from tests.support.clouds import blobs, tied
 
 PERMUTATIONS = 9999
 # Both p come from random permutations: this is four standard errors of their difference at p = 0.5.

@@ -5,10 +5,10 @@ import numpy as np
 from figures import picture, print_table
 
 from graphdist.graphs.graph import Graph
-from graphdist.measures.gsim import GSim
-from graphdist.measures.multilayer import layer_similarity
+from graphdist.measures.gsim.measure import GSim
 from graphdist.measures.registry import parse_measure
-from graphdist.measures.similarity import similarity_matrix
+from graphdist.similarity.layers import layer_similarity
+from graphdist.similarity.nodes import similarity_matrix
 
 MEASURES = ("gsim", "simrank", "pagesim")
 NODES, COMMUNITIES = 1000, 5

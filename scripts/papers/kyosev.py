@@ -7,11 +7,11 @@ import numpy as np
 from figures import picture, print_table
 from sklearn.metrics import silhouette_score
 
+from graphdist.distances.pairwise import distance_matrix, fit_frame
 from graphdist.graphs.graph import Graph
 from graphdist.graphs.regions import paper_set
 from graphdist.measures.measure import Frame
 from graphdist.measures.registry import parse_measure
-from graphdist.pipeline.pairwise import distance_matrix, fit_frame
 
 SETS = ("ds1", "ds2", "ds3")
 SEEDS = range(5)

@@ -8,7 +8,7 @@ from figures import picture, print_table
 
 from graphdist.graphs.graph import Graph
 from graphdist.measures.registry import parse_measure
-from graphdist.measures.similarity import similarity_matrix
+from graphdist.similarity.nodes import similarity_matrix
 
 SPECS = ("gsim", "gsim:hops=3", "simrank", "pagesim")
 SIDES = (*SPECS, "networkx SimRank")

@@ -11,7 +11,7 @@ from sklearn.metrics import silhouette_score
 from threadpoolctl import threadpool_limits
 
 from graphdist.graphs.regions import paper_set
-from graphdist.measures.deepwalk import DeepWalk
+from graphdist.measures.deepwalk.measure import DeepWalk
 from graphdist.measures.measure import Frame
 
 TIMED_GRAPHS, TIMED_NODES = 2, 1000

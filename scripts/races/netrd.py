@@ -14,7 +14,7 @@ import stopwatch
 import graphdist
 
 sys.path.append(str(Path(__file__).parents[2]))
-from tests.netrd_oracle import netrd_distances
+from tests.support.netrd_oracle import netrd_distances
 
 _AGREEMENT = 1e-5
 _REPEATS_OF_A_PAIR = 100

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.csv as arrow_csv
 import stopwatch
 
-from graphdist.engines.embedded import EmbeddedEngine
-from graphdist.pipeline.ingest import ingest
+from graphdist.engines.embedded.engine import EmbeddedEngine
+from graphdist.ingest.collection import ingest
 from graphdist.readers.options import ReadOptions
 
 _NODES = 1000

@@ -12,8 +12,8 @@ import shapes
 import stopwatch
 from pyspark.sql import functions as F
 
-from graphdist.engines.spark_job import SparkJobEngine, start_session
-from graphdist.pipeline.run import run
+from graphdist.engines.spark.job import SparkJobEngine, start_session
+from graphdist.workflows.run import run
 
 NODES = 200
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from graphdist.analysis.anomalies.verdicts import Episode, Verdicts
 from graphdist.analysis.findings import _difference
-from graphdist.analysis.verdicts import Episode, Verdicts
 
 
 @pytest.mark.parametrize(("p", "tries", "differ"), [(0.03, 1, True), (0.03, 3, False), (0.01, 3, True)])

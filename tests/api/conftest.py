@@ -3,7 +3,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.naive_papers import random_adjacency
+from tests.support.naive_papers import random_adjacency
 
 
 @pytest.fixture

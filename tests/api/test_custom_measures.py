@@ -6,7 +6,7 @@ from scipy import sparse
 import graphdist
 from graphdist import InputError, UsageError, custom_measure, pairwise_distances, register_measure
 from graphdist.measures import registry
-from tests import naive
+from tests.support import naive
 
 FUNCTIONS = {
     "sparse": lambda a: a @ a,

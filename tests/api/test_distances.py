@@ -12,8 +12,8 @@ from scipy import sparse
 
 import graphdist
 from graphdist import InputError, TooLargeError, UsageError, distance, pairwise_distances
-from tests import naive, naive_papers
-from tests.naive_papers import random_adjacency
+from tests.support import naive, naive_papers
+from tests.support.naive_papers import random_adjacency
 
 
 def shuffled_networkx(a, seed, kind=nx.Graph):

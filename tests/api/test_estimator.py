@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 
 from graphdist import GraphDistance, GraphdistError, InputError, custom_measure, pairwise_distances
 from graphdist.measures.registry import BUILT_IN, parse_measure
-from tests import naive
+from tests.support import naive
 
 
 def two_kinds():

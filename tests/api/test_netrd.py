@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import graphdist
-from tests.netrd_oracle import CLASSES, netrd_distances
+from tests.support.netrd_oracle import CLASSES, netrd_distances
 
 CASES = [
     *((spec, "plain") for spec in CLASSES),

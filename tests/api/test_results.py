@@ -2,7 +2,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import graphdist
-from tests import naive
+from tests.support import naive
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import graphdist
-from tests import naive
+from tests.support import naive
 
 IDS = ["g8", "g9", "g10", "g11", "g12"]
 

@@ -1,6 +1,6 @@
 import re
 
-from tests.readers.reading import write
+from tests.support.reading import write
 
 
 def test_inspect_shows_what_was_understood_and_what_is_suspect(tmp_path, cli):

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests import naive_papers as naive
+from tests.support import naive_papers as naive
 
 NAMES = ["=1+1", "007", "7", "NA", "a\x1b[2J", "b", "c"]
 MATRICES = {f"g{seed}": naive.random_adjacency(8, 0.4, seed, True, True)[:7, :7] for seed in range(3)}

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from graphdist.engines.embedded import EmbeddedEngine
+from graphdist.engines.embedded.engine import EmbeddedEngine
 from graphdist.errors import InputError
 from graphdist.runs.run import parquet_parts
 
@@ -87,7 +87,7 @@ def test_parts_that_are_read_ahead_can_be_read_twice(tmp_path, memory):
 def test_tasks_have_one_thread_of_a_blas_that_they_load_themselves():
     script = """
 import pyarrow as pa, threadpoolctl
-from graphdist.engines.embedded import EmbeddedEngine
+from graphdist.engines.embedded.engine import EmbeddedEngine
 
 def threads(batches):
     import scipy.linalg

@@ -1,10 +1,10 @@
 import numpy as np
 
+from graphdist.distances.pairwise import distance_matrix, fit_frame
 from graphdist.graphs.graph import Graph
 from graphdist.measures.measure import Frame
 from graphdist.measures.registry import BUILT_IN, parse_measure
-from graphdist.pipeline.pairwise import distance_matrix, fit_frame
-from tests.naive_papers import random_adjacency
+from tests.support.naive_papers import random_adjacency
 
 
 def test_a_graph_given_twice_is_at_exactly_zero(engine):

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from graphdist.graphs.graph import Graph
-from graphdist.measures.deepwalk import DeepWalk
+from graphdist.measures.deepwalk.measure import DeepWalk
+from graphdist.measures.deepwalk.walks import Walks
 from graphdist.measures.measure import Frame
 from graphdist.measures.walk_pmi import WalkPmi
-from graphdist.measures.walks import Walks
-from tests import naive_papers as naive
+from tests.support import naive_papers as naive
 
 
 def test_walks_take_each_link_by_its_weight_and_stop_at_a_dead_end():
@@ -50,7 +50,7 @@ def test_vectors_depend_on_the_graph_and_the_ids_alone(measure):
 
 
 def test_gensim_is_imported_only_to_embed():
-    code = "import sys, graphdist.measures.deepwalk; sys.exit('gensim' in sys.modules)"
+    code = "import sys, graphdist.measures.deepwalk.measure; sys.exit('gensim' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 

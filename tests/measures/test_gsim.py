@@ -5,11 +5,11 @@ import pytest
 from graphdist.errors import TooLargeError
 from graphdist.graphs.graph import Graph
 from graphdist.graphs.regions import paper_set
-from graphdist.measures.gsim import GSim
-from graphdist.measures.links import links_of, pagerank, walk_along
+from graphdist.measures.gsim.measure import GSim
 from graphdist.measures.measure import Frame
 from graphdist.measures.simrank import SimRank
-from tests import naive_papers as naive
+from graphdist.numerics.links import links_of, pagerank, walk_along
+from tests.support import naive_papers as naive
 
 VARIANTS = [
     {},

@@ -4,8 +4,8 @@ import pytest
 
 from graphdist.errors import TooLargeError
 from graphdist.graphs.graph import Graph
-from graphdist.measures.pagesim import PageSim
-from tests import naive_papers as naive
+from graphdist.measures.pagesim.measure import PageSim
+from tests.support import naive_papers as naive
 
 
 @pytest.mark.parametrize("hops", [1, 2, 3, 4])

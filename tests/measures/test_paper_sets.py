@@ -3,10 +3,10 @@
 import pytest
 from sklearn.metrics import silhouette_score
 
+from graphdist.distances.pairwise import distance_matrix, fit_frame
 from graphdist.graphs.regions import paper_set
 from graphdist.measures.measure import Frame
 from graphdist.measures.registry import parse_measure
-from graphdist.pipeline.pairwise import distance_matrix, fit_frame
 
 LEAST = {"rolx": (0.45, 0.45, 0.90), "rolx:basis=graph": (0.3, 0.3), "deepwalk": (0.15, 0.05, 0.23)}
 

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from graphdist.errors import InputError, UsageError
-from graphdist.measures import relaxation
-from tests import naive
-from tests.measures.accuracy import assert_accurate, clique, computed, prepared, ring, star, toggled
-from tests.naive_papers import random_adjacency
+from graphdist.measures.deltacon import relaxation
+from tests.support import naive
+from tests.support.accuracy import assert_accurate, clique, computed, prepared, ring, star, toggled
+from tests.support.naive_papers import random_adjacency
 
 PATH = np.eye(4, k=1) + np.eye(4, k=-1)
 WALKS = ["deltacon", "deltacon:groups=9", "simrank", "simrank:compare=euclidean"]

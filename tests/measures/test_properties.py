@@ -5,14 +5,14 @@ import pickle
 import numpy as np
 import pytest
 
-from graphdist.engines.embedded import EmbeddedEngine
+from graphdist.distances.cells import Cutting
+from graphdist.distances.embed import embed
+from graphdist.distances.join import Join
+from graphdist.distances.pairs import pair_matrix
+from graphdist.distances.pairwise import distance_matrix, packed_rows, roster_of, scalars_of
+from graphdist.engines.embedded.engine import EmbeddedEngine
 from graphdist.measures.registry import BUILT_IN, parse_measure
-from graphdist.pipeline.cells import Cutting
-from graphdist.pipeline.embed import embed
-from graphdist.pipeline.join import Join
-from graphdist.pipeline.pairs import pair_matrix
-from graphdist.pipeline.pairwise import distance_matrix, packed_rows, roster_of, scalars_of
-from tests.measures.accuracy import (
+from tests.support.accuracy import (
     assert_accurate,
     assert_within_rule,
     clique,
@@ -23,7 +23,7 @@ from tests.measures.accuracy import (
     star,
     toggled,
 )
-from tests.naive_papers import random_adjacency
+from tests.support.naive_papers import random_adjacency
 
 VARIANTS = [
     "deltacon:epsilon=0.001",

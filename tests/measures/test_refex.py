@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 
 from graphdist.graphs.graph import Graph
-from graphdist.measures.egonets import base_features, neighbours_of
-from graphdist.measures.refex import choose_features, log_bins, most_features, node_features
-from tests import naive_papers as naive
+from graphdist.measures.roles.egonets import base_features, neighbours_of
+from graphdist.measures.roles.refex import choose_features, log_bins, most_features, node_features
+from tests.support import naive_papers as naive
 
 
 @pytest.mark.parametrize("directed", [False, True])

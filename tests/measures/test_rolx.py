@@ -6,9 +6,9 @@ from scipy.optimize import nnls
 from graphdist.graphs.graph import Graph
 from graphdist.graphs.regions import paper_set
 from graphdist.measures.measure import Frame
-from graphdist.measures.nnls import non_negative_weights
-from graphdist.measures.refex import node_features
-from graphdist.measures.rolx import RolX
+from graphdist.measures.roles.nnls import non_negative_weights
+from graphdist.measures.roles.refex import node_features
+from graphdist.measures.roles.rolx import RolX
 
 
 @pytest.mark.parametrize("roles", [1, 2, 6])

@@ -9,7 +9,7 @@ import pytest
 from graphdist.errors import InputError, TooLargeError
 from graphdist.readers import limits
 from graphdist.readers.files import split_name
-from tests.readers.reading import collect, read, write
+from tests.support.reading import collect, read, write
 
 PATH = "0 1\n1 2\n2 3\n"
 PATH_EDGES = {("0", "1"): 1, ("1", "2"): 1, ("2", "3"): 1}

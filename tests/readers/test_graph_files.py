@@ -2,7 +2,7 @@ import networkx as nx
 import pytest
 
 from graphdist.errors import InputError
-from tests.readers.reading import collect, read, read_text, write
+from tests.support.reading import collect, read, read_text, write
 
 GRAPHML = """<?xml version="1.0"?>{doctype}<graphml xmlns="http://graphml.graphdrawing.org/xmlns">
 <key id="n" for="node" attr.name="name" attr.type="string"/>

@@ -2,9 +2,9 @@ import pyarrow as pa
 import pytest
 
 from graphdist.errors import GraphdistError
-from graphdist.readers.labels import display_names, resolve_labels
+from graphdist.readers.labels.resolve import display_names, resolve_labels
 from graphdist.readers.options import LabelOptions
-from graphdist.runs.local_store import LocalStore
+from graphdist.storage.local_store import LocalStore
 
 GRAPHS = pa.table({"graph": ["sub-1_ses-1", "sub-1_ses-2", "sub-10_ses-1", "sub-2_ses-1"], "label": ["own"] * 4})
 TABLE = "participant_id,group,sex\nsub-1,ctl,f\nsub-10,pat,n/a\nsub-7,pat,m\n"

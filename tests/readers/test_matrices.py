@@ -6,7 +6,7 @@ import pytest
 import scipy.io
 
 from graphdist.errors import InputError, TooLargeError
-from tests.readers.reading import collect, read, read_text, write
+from tests.support.reading import collect, read, read_text, write
 
 MATRIX = np.array([[0, 1.5, 0, 2], [1.5, 0, 3, 0], [0, 3, 0, -0.25], [2, 0, -0.25, 0]])
 EDGES = {("0", "1"): 1.5, ("0", "3"): 2, ("1", "2"): 3, ("2", "3"): -0.25}

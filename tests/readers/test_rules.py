@@ -7,9 +7,9 @@ from scipy.stats import rankdata
 from graphdist.errors import InputError
 from graphdist.graphs.graph import edge_keys
 from graphdist.readers.edges import Direction
-from graphdist.readers.merging import merge_rows
 from graphdist.readers.options import ReadOptions
-from tests.readers.reading import collect, read, read_text, write
+from graphdist.readers.rules.merging import merge_rows
+from tests.support.reading import collect, read, read_text, write
 
 HEADER = "source,target,weight\n"
 SIGNED = {("a", "b"): 4.0, ("a", "c"): -9.0, ("b", "c"): 0.5, ("c", "d"): -0.5, ("d", "d"): 2.0}

@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 
 from graphdist.errors import InputError, UsageError
-from tests.readers.reading import collect, read, read_text, write
+from tests.support.reading import collect, read, read_text, write
 
 CLEAN = "graph,source,target,weight\ng1,a,b,1.5\ng1,b,c d,2\ng2,a,c d,-0.25\n"
 EDGES = {"g1": {("a", "b"): 1.5, ("b", "c d"): 2}, "g2": {("a", "c d"): -0.25}}

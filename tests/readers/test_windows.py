@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from graphdist.errors import GraphdistError
-from tests.readers.reading import collect, read, write
+from tests.support.reading import collect, read, write
 
 
 def counts(folder, times, **options):

@@ -6,7 +6,7 @@ import shutil
 import numpy as np
 import pytest
 
-from tests.edge_folders import grouped_graphs, summary_of, write_edge_csv
+from tests.support.edge_folders import grouped_graphs, summary_of, write_edge_csv
 
 pytestmark = pytest.mark.browser
 

@@ -6,11 +6,11 @@ import pyarrow.parquet as pq
 import pytest
 
 import graphdist
-from graphdist.engines.embedded import EmbeddedEngine
-from graphdist.pipeline.run import append, run
-from graphdist.runs.local_store import LocalStore
+from graphdist.engines.embedded.engine import EmbeddedEngine
 from graphdist.runs.publishing import open_run, writing
-from tests.run_folders import assert_same_pairs, contents, random_graphs, stored_pairs, write_table
+from graphdist.storage.local_store import LocalStore
+from graphdist.workflows.run import append, run
+from tests.support.run_folders import assert_same_pairs, contents, random_graphs, stored_pairs, write_table
 
 SETTINGS = {"measure": ["ged", "deltacon"], "no_analysis": True}
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import graphdist
-from tests.run_folders import assert_same_pairs, measure_flags, random_graphs, stored_pairs
+from tests.support.run_folders import assert_same_pairs, measure_flags, random_graphs, stored_pairs
 
 FOLDERS = sorted(Path(__file__).parent.glob("version-*"))
 

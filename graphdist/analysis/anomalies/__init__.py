@@ -1,0 +1,1 @@
+"""Outliers, alerts and change points."""

@@ -1,0 +1,145 @@
+"""Where a sequence changes for good, in hindsight.
+
+Distances are taken as squared lengths, as in the energy statistic. At each cut, F is the analysis-of-variance ratio
+between a few graphs before it and as many after. Edges that persist raise F at every cut alike, so it is divided by
+its median. What is left varies as χ²/ν, where ν is the number of independent ways in which the graphs vary; and ν
+shows in the angles between the sequence's steps, which a change hardly touches. Shuffling the graphs, the usual
+test, would take persistence for change. Volume is tested too, as most distances are slow to see it shift.
+
+Under a period, each phase is a sequence of its own, and the sums of squares are added over one cycle.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphdist.analysis.anomalies.band import predecessors, values_at
+from graphdist.analysis.anomalies.robust import known, median, normal_equivalent, spread
+from graphdist.analysis.groups.codes import Floats
+
+# Graphs on either side of a cut: few for brief regimes, more for faint changes.
+_SIDES = (6, 12, 24)
+_ANGLE_LAGS = 8
+# The chance of any false change point if the model held exactly, and the allowance for its being approximate.
+_LEVEL, _MARGIN = 0.05, 1.6
+# Smaller relative differences may be rounding.
+_SMALLEST_NOISE = 1e-3
+# So volume must shift by several per cent, however steady it is.
+_SMALLEST_VOLUME_NOISE = 0.01
+_MEDIAN_TO_DEVIATION = 1.4826
+
+
+def depth_needed(period: int) -> int:
+    """The predecessors whose distances `change_points` needs."""
+    return max(2 * _sides(period)[-1] - 1, _ANGLE_LAGS + 2)
+
+
+def is_long_enough(empty: NDArray[np.bool_], period: int) -> bool:
+    """Whether there are enough cuts, with a whole side before and after, for one of them to stand out."""
+    most_at_a_phase = np.bincount(np.flatnonzero(~empty) % period).max(initial=0)
+    return bool(most_at_a_phase >= 2.5 * _sides(period)[0])
+
+
+def change_points(band: Floats, volume: Floats, empty: NDArray[np.bool_], period: int) -> list[int]:
+    """The graphs that start a new regime. The band holds each graph's distances to its `predecessors`."""
+    if not is_long_enough(empty, period):
+        return []
+    filled, earlier = np.flatnonzero(~empty), predecessors(empty, band.shape[1], period)
+    limit = np.sqrt(2 * np.log(len(filled) / _LEVEL))
+    phases = len(np.unique(filled % period))
+    sides, noise = _sides(period), _step_noise(band, earlier, period)
+    tests = [(side, _distance_evidence(band, earlier, side, period, *noise) / _MARGIN) for side in sides]
+    tests.insert(1, (sides[0], _volume_evidence(np.where(empty, np.nan, volume), earlier, sides[0], period)))
+    found: list[int] = []
+    for side, every in tests:
+        evidence, reach = every[filled], side * phases
+        # The narrowest side that sees a change places it best, and wider ones keep clear of it.
+        taken = np.zeros(len(filled), bool)
+        for cut in found:
+            taken[max(cut - reach + 1, 0) : cut + reach] = True
+        strong = np.flatnonzero(evidence > limit)
+        for cut in strong[np.argsort(-evidence[strong], kind="stable")].tolist():
+            if not taken[cut]:
+                found.append(cut)
+                taken[max(cut - reach + 1, 0) : cut + reach] = True
+    return filled[sorted(found)].tolist()
+
+
+def _sides(period: int) -> list[int]:
+    """In cycles."""
+    return sorted({max(-(-side // period), 2) for side in _SIDES})
+
+
+def _distance_evidence(
+    band: Floats, earlier: NDArray[Any], side: int, period: int, angles: float, lengths: float
+) -> Floats:
+    """A normal deviate for the cut before each graph; NaN where a side does not fit."""
+    between, within = (_over_cycle(squares, period) for squares in _mean_squares(band, earlier, side))
+    # Among copies, a change counts for as much as changes are rare.
+    ratio = _divide(between, np.where(within == 0, np.nansum(within) / np.maximum(known(within), 1), within))
+    usual = np.fmax(median(ratio), 1)
+    # As far as graphs persist, a long step stays in all that follow, and passes for a change.
+    noise = np.sqrt(2 * angles**2 + (1 - 1 / usual) ** 2 * lengths**2 / side)
+    # Wilson and Hilferty: the cube root of a χ² is close to normal.
+    return 3 * (np.cbrt(ratio / usual) - 1) / np.maximum(noise, _SMALLEST_NOISE)
+
+
+def _volume_evidence(volume: Floats, earlier: NDArray[Any], side: int, period: int) -> Floats:
+    """The same for the mean log volume, which as one number has no angles: a cut is set against the other cuts."""
+    chain = np.column_stack([np.arange(len(volume)), earlier[:, : 2 * side - 1]])
+    logs = values_at(np.log(np.maximum(volume, np.finfo(float).tiny)), chain)
+    last = np.flatnonzero(~np.isnan(logs).any(axis=1))
+    after, before = logs[last, :side], logs[last, side:]
+    shift, variance = np.full((2, len(volume)), np.nan)
+    shift[chain[last, side - 1]] = after.mean(axis=1) - before.mean(axis=1)
+    variance[chain[last, side - 1]] = (after.var(axis=1, ddof=1) + before.var(axis=1, ddof=1)) / 2
+    shift = np.abs(_over_cycle(shift, period))
+    # The variance within the sides holds back a single spike, and a steady trend.
+    noise = np.maximum(_MEDIAN_TO_DEVIATION * median(shift), np.sqrt(np.abs(_over_cycle(variance, period)) / 2))
+    return normal_equivalent(shift / np.maximum(noise, _SMALLEST_VOLUME_NOISE), max(len(last) / _SIDES[0], 1))
+
+
+def _mean_squares(band: Floats, earlier: NDArray[Any], side: int) -> tuple[Floats, Floats]:
+    """Between and within the two sides of the cut before each graph, at its phase alone."""
+    chain = np.column_stack([np.arange(len(band)), earlier])
+    reaching = np.cumsum(band, axis=1)
+
+    def squares(size: int) -> Floats:
+        """About the mean of the `size` graphs that end with each."""
+        return np.sum([values_at(reaching[:, size - 2 - k], chain[:, k]) for k in range(size - 1)], axis=0) / size
+
+    one_side, total = squares(side), squares(2 * side)
+    last = np.flatnonzero(~np.isnan(total))
+    first = chain[last, side - 1]
+    between, within = np.full((2, len(band)), np.nan)
+    within[first] = one_side[last] + one_side[chain[last, side]]
+    between[first] = total[last] - within[first]
+    return between, within / (2 * side - 2)
+
+
+def _step_noise(band: Floats, earlier: NDArray[Any], period: int) -> tuple[float, float]:
+    """The spread of the cosines between steps that share no graph, 1/√ν, and the relative spread of their lengths."""
+    before = values_at(band, earlier[:, 0])
+    cosines = []
+    for lag in range(2, _ANGLE_LAGS + 2):
+        product = (band[:, lag] + before[:, lag - 2] - band[:, lag - 1] - before[:, lag - 1]) / 2
+        one, other = band[:, 0] + 0 * product, values_at(band[:, 0], earlier[:, lag - 1]) + 0 * product
+        cosine = _divide(_over_cycle(product, period), np.sqrt(_over_cycle(one, period) * _over_cycle(other, period)))
+        cosines.append(cosine - median(cosine))
+    one, other = _over_cycle(band[:, 0], period), _over_cycle(before[:, 0], period)
+    return float(spread(np.concatenate(cosines))), float(spread(_divide(one - other, one + other)) * np.sqrt(2))
+
+
+def _over_cycle(values: Floats, period: int) -> Floats:
+    """The mean over the cycle that starts with each graph; NaN if that graph, or many of the cycle, have no value."""
+    if period == 1:
+        return values
+    has_value = ~np.isnan(values)
+    running = np.cumsum(np.pad([np.nan_to_num(values), has_value], [(0, 0), (1, period - 1)]), axis=1)
+    sums, counts = running[:, period:] - running[:, :-period]
+    return np.where(has_value & (counts >= 0.75 * counts.max()), sums / np.maximum(counts, 1), np.nan)
+
+
+def _divide(top: Floats, bottom: Floats) -> Floats:
+    return top / np.where(bottom > 0, bottom, np.nan)

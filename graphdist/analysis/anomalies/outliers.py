@@ -1,0 +1,71 @@
+"""The outlying graphs of a collection that has no order."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphdist.analysis.groups.codes import Floats
+from graphdist.analysis.matrix.space import Neighbors
+
+THRESHOLD = 5.0
+FEWEST_GRAPHS = 6
+FEWEST_NEIGHBORS, _MOST_NEIGHBORS = 3, 15
+# Of a logarithm: so a graph must be about 5% more isolated than its neighbours, however alike the others are;
+# and up to about three times as isolated where distances come in coarse steps.
+_LEAST_SPREADS = 0.01, 0.2
+_ROUNDING = 1e-5
+_NORMAL_90TH_PERCENTILE = 1.2816
+
+
+class Outliers(NamedTuple):
+    score: Floats
+    is_anomaly: NDArray[np.bool_]
+    reason: list[str | None]
+
+
+def neighbors_needed(count: int) -> int:
+    """So many alike graphs, and one more, are a group rather than outliers."""
+    return 0 if count < FEWEST_GRAPHS else min(max(count // 8, FEWEST_NEIGHBORS), _MOST_NEIGHBORS)
+
+
+def find_outliers(neighbors: Neighbors, volume: Floats) -> Outliers:
+    """Score how much farther each graph is from its neighbours than they are from theirs, in standard deviations.
+
+    The comparison is local, so a loose group beside a tight one is not flagged. The reason is `volume` where the
+    graph's volume is as unlike its neighbours'.
+    """
+    count = len(volume)
+    if count < FEWEST_GRAPHS:
+        return Outliers(np.full(count, np.nan), np.zeros(count, bool), [None] * count)
+    distances = neighbors.distances
+    # Tiny graphs are copies by chance, so a heap of copies counts as no tighter than graphs one step apart.
+    isolation = np.where(distances[:, -1] > 0, distances.mean(axis=1), _step(distances, 0))
+    step = _step(distances, np.quantile(distances, 0.5, method="lower"))
+    # Where most distances tie their spread says nothing, and being a step or two farther is no sign of an outlier.
+    least_spread = step / (2 * (np.median(isolation) + step)) if step else 0
+    score = _upper_scores(_log_ratio(isolation, neighbors, step), float(np.clip(least_spread, *_LEAST_SPREADS)))
+    flagged = score > THRESHOLD
+    by_volume = _upper_scores(np.abs(_log_ratio(volume, neighbors))) > THRESHOLD
+    reasons = np.where(by_volume, "volume", "structure").tolist()
+    return Outliers(score, flagged, [why if odd else None for why, odd in zip(reasons, flagged, strict=True)])
+
+
+def _step(distances: Floats, start: float) -> float:
+    """From this distance up to the next that more than a handful of graphs have; 0 if there is none."""
+    above = np.where(distances > start * (1 + _ROUNDING), distances, np.inf).min(axis=1)
+    common = np.sort(above)[distances.shape[1]]
+    return float(common - start) if np.isfinite(common) else 0.0
+
+
+def _log_ratio(values: Floats, neighbors: Neighbors, step: float = 0) -> Floats:
+    """Each value against its neighbours' median. The offset keeps copies and empty graphs finite."""
+    offset = max(0.25 * np.median(values), 1e-3 * values.mean(), step) or 1.0
+    return np.log((values + offset) / (np.median(values[neighbors.graphs], axis=1) + offset))
+
+
+def _upper_scores(values: Floats, least_spread: float = _LEAST_SPREADS[0]) -> Floats:
+    """Standard scores with the spread of the upper half, which is the longer one; few values earn a wider spread."""
+    middle = np.median(values)
+    spread = (np.quantile(values, 0.9, method="lower") - middle) / _NORMAL_90TH_PERCENTILE
+    return (values - middle) / (max(spread, least_spread) * (1 + 20 / len(values)))

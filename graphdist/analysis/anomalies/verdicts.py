@@ -1,0 +1,50 @@
+"""Which graphs are odd, in one form for sequences and for collections in no order."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphdist.analysis.groups.codes import Floats
+
+
+class Episode(NamedTuple):
+    """Graphs in a row that are flagged for one reason, by place. The peak has the highest score."""
+
+    peak: int
+    first: int
+    last: int
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """Of the graphs at `rows` of the run. A score is NaN where there is none.
+
+    `references` has, for each, the rows of the graphs that it is set against; -1 is none.
+    """
+
+    rows: NDArray[Any]
+    score: Floats
+    is_anomaly: NDArray[np.bool_]
+    reason: list[str | None]
+    is_change_point: NDArray[np.bool_]
+    references: NDArray[Any]
+    in_sequence: bool = False
+    searched_for_changes: bool = False
+
+    def worst(self, most: int) -> NDArray[Any]:
+        """The places of the flagged graphs, the highest score first."""
+        flagged = np.flatnonzero(self.is_anomaly)
+        return flagged[np.argsort(-self.score[flagged], kind="stable")][:most]
+
+    @cached_property
+    def episodes(self) -> list[Episode]:
+        """The highest first. One outage must not crowd out all else; with no order, each graph is an episode."""
+        flagged = np.flatnonzero(self.is_anomaly)
+        reasons = np.array([self.reason[place] for place in flagged])
+        goes_on = (np.diff(flagged) == 1) & (reasons[1:] == reasons[:-1]) & self.in_sequence
+        stretches = np.split(flagged, np.flatnonzero(~goes_on) + 1) if len(flagged) else []
+        found = [Episode(int(each[self.score[each].argmax()]), int(each[0]), int(each[-1])) for each in stretches]
+        return sorted(found, key=lambda episode: -self.score[episode.peak])

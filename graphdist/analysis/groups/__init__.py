@@ -1,0 +1,1 @@
+"""Clusters, and tests of labels."""

@@ -1,0 +1,1 @@
+"""The distance matrix of one measure, in memory or streamed."""

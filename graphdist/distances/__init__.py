@@ -1,0 +1,1 @@
+"""The one route from packed graphs to distances: fit, embed and compare."""

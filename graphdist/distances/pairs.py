@@ -1,0 +1,73 @@
+"""What becomes of a join's tiles: rows of pairs, or one matrix on the driver."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from graphdist.compare.tile import Tile
+from graphdist.distances.join import Join
+from graphdist.engines.engine import Batches, Data, Engine
+from graphdist.graphs.binary import binary_column, binary_values
+from graphdist.runs.layout import DISTANCE_ROWS
+
+_PAIRS_PER_BATCH = 1 << 19
+_TILES = pa.schema([("top", pa.int32()), ("left", pa.int32()), ("columns", pa.int32()), ("distances", pa.binary())])
+
+
+def pair_rows(engine: Engine, join: Join, cells: Data, spec: str) -> Data:
+    """Each pair once, with the graph that comes first in the collection as `graph_a`."""
+    all_ids, all_places = join.roster.ids, join.roster.places
+
+    def to_rows(tile: Tile, members: NDArray[Any], distances: NDArray[np.float64]) -> Batches:
+        ids, places = all_ids.take(members), all_places[members]
+        in_order = (np.diff(places) > 0).all()
+        columns = np.arange(tile.second.start, tile.graphs, dtype=np.int32)
+        step = max(1, _PAIRS_PER_BATCH // len(columns))
+        for top in range(0, tile.rows, step):
+            rows = np.arange(top, min(top + step, tile.rows), dtype=np.int32)[:, None]
+            wanted = rows < columns
+            first, second = (np.broadcast_to(side, wanted.shape)[wanted] for side in (rows, columns))
+            if not in_order:
+                swap = places[first] > places[second]
+                first, second = np.where(swap, second, first), np.where(swap, first, second)
+            text = [repeated(spec, len(first)), coded(first, ids), coded(second, ids)]
+            yield pa.record_batch([*text, distances[top : top + step][wanted]], names=DISTANCE_ROWS.names)
+
+    return join.run(engine, cells, to_rows, DISTANCE_ROWS)
+
+
+def pair_matrix(engine: Engine, join: Join, cells: Data) -> NDArray[np.float64]:
+    """The square matrix of all graphs; or, if there are old ones, old × new."""
+
+    def to_bytes(tile: Tile, members: NDArray[Any], distances: NDArray[np.float64]) -> Batches:
+        corner = [[members[0]], [members[tile.second.start]], [tile.shape[1]]]
+        content = binary_column([distances if tile.columns else mirrored(distances)])
+        yield pa.record_batch([*(pa.array(value, pa.int32()) for value in corner), content], names=_TILES.names)
+
+    old, new = join.plan.old, join.plan.new
+    matrix = np.zeros((old or new, new))
+    for batch in engine.collect(join.run(engine, cells, to_bytes, _TILES)).to_batches():
+        corners = (batch[name].to_pylist() for name in ("top", "left", "columns"))
+        for top, left, columns, content in zip(*corners, binary_values(batch["distances"]), strict=True):
+            distances = content.view(np.float64).reshape(-1, columns)
+            down, across = slice(top, top + len(distances)), slice(left - old, left - old + columns)
+            matrix[down, across] = distances
+            if not old:
+                matrix[across, down] = distances.T
+    return matrix
+
+
+def mirrored(distances: NDArray[np.float64]) -> NDArray[np.float64]:
+    upper = np.triu(distances, 1)
+    return upper + upper.T
+
+
+def coded(indices: NDArray[Any], texts: pa.Array) -> pa.DictionaryArray:
+    """Text that is never spelled out row by row: Parquet stores it in just this form."""
+    return pa.DictionaryArray.from_arrays(indices.astype(np.int32, copy=False), texts, safe=False)
+
+
+def repeated(text: str, count: int) -> pa.DictionaryArray:
+    return coded(np.zeros(count, np.int32), pa.array([text]))

@@ -1,0 +1,66 @@
+"""The graphs that take part in a stage, as far as the driver knows them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import ArrayLike, NDArray
+
+from graphdist.engines.engine import Data, Engine
+
+
+@dataclass(frozen=True)
+class Roster:
+    """Row-aligned facts about some graphs."""
+
+    numbers: NDArray[Any]  # as in the `graph` column of packed rows and cells
+    ids: pa.Array
+    places: NDArray[Any]  # in the order of the whole collection
+    digests: NDArray[np.bytes_]
+    edges: NDArray[Any]
+    signed: bool
+    weighted: bool = True
+
+    @classmethod
+    def of(cls, graphs: pa.Table) -> Roster:
+        """From a collection's table, or from a run's catalogue, which numbers graphs by `serial`."""
+        places = np.arange(graphs.num_rows)
+        numbers = graphs["serial"].to_numpy() if "serial" in graphs.column_names else places
+        digests = np.array(graphs["digest"].to_pylist(), np.bytes_)
+        signed = bool(graphs["negative_weight"].to_numpy().any())
+        edges = graphs["edges"].to_numpy()
+        weighted = signed or bool((graphs["total_weight"].to_numpy() != edges).any())
+        return cls(numbers, graphs["graph"].combine_chunks(), places, digests, edges, signed, weighted)
+
+    def followed_by(self, other: Roster) -> Roster:
+        return Roster(
+            np.r_[self.numbers, other.numbers],
+            pa.concat_arrays([self.ids, other.ids]),
+            np.r_[self.places, other.places],
+            np.r_[self.digests, other.digests],
+            np.r_[self.edges, other.edges],
+            self.signed or other.signed,
+        )
+
+    def take(self, rows: NDArray[Any]) -> Roster:
+        aligned = self.numbers[rows], self.ids.take(rows), self.places[rows], self.digests[rows], self.edges[rows]
+        return Roster(*aligned, self.signed, self.weighted)
+
+
+def by_graph(numbers: ArrayLike, values: ArrayLike) -> NDArray[np.int32]:
+    """A table for `look_up`: a value for each of these graph numbers, and one far below zero for any other."""
+    indices = np.asarray(numbers, np.int64)
+    table = np.full(indices.max(initial=0) + 2, -(1 << 30), np.int32)
+    table[indices] = values
+    return table
+
+
+def keyed(engine: Engine, data: Data, numbers: ArrayLike, keys: ArrayLike) -> Data:
+    """The rows of these graphs, each with its key for `group`."""
+    return engine.look_up(data, "key", {"graph": by_graph(numbers, keys)})
+
+
+def renumbered(engine: Engine, data: Data, numbers: ArrayLike, new_numbers: ArrayLike) -> Data:
+    """The rows of these graphs, under new numbers."""
+    return engine.look_up(data, "graph", {"graph": by_graph(numbers, new_numbers)})

@@ -1,0 +1,84 @@
+"""The compare stage for one task: the cells of a slab, stacked by graph and summed by the measure's kernel."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from graphdist.compare.tile import DenseStack, SparseStack, Tile
+from graphdist.distances.cells import Cut, Cutting
+from graphdist.graphs.binary import binary_values
+
+_NOTHING = np.empty(0, np.float32)
+
+
+class Slab:
+    """Collects cells for the graphs of a tile, which are numbered from 0 within it."""
+
+    def __init__(self, cutting: Cutting, tile: Tile) -> None:
+        self._cutting = cutting
+        self._tile = tile
+        self._keys: dict[int, list[NDArray[Any]]] = {}
+        self._values: dict[int, list[NDArray[np.float32]]] = {}
+
+    def add_rows(self, batch: pa.RecordBatch, graphs: NDArray[Any]) -> None:
+        columns = (graphs.tolist(), batch["cell"].to_numpy().tolist(), batch["width"].to_numpy().tolist())
+        contents = (binary_values(batch["keys"]), binary_values(batch["values"]))
+        for graph, cell, width, keys, values in zip(*columns, *contents, strict=True):
+            typed_keys = keys.view(np.uint64 if width == 8 else np.uint32)
+            self._add(graph, cell, width, typed_keys, values.view(np.float32))
+
+    def add_cuts(self, cuts: Iterable[Cut]) -> None:
+        for cut in cuts:
+            keys = cut.keys.view()
+            keys.flags.writeable = False  # like those from Arrow, so that each kernel is compiled once
+            for run in np.flatnonzero(np.diff(cut.bounds)).tolist():
+                cell = slice(cut.bounds[run], cut.bounds[run + 1])
+                self._add(cut.graph, 2 * run + cut.part, cut.width, keys[cell], cut.values[cell])
+
+    def totals(self, contents: NDArray[Any]) -> NDArray[np.float64]:
+        """The comparison's sum over the slab's rows, for each pair of the tile."""
+        cutting, tile, comparison = self._cutting, self._tile, self._cutting.measure.comparison
+        # Each kernel is imported when it is needed, as numba takes half a second to start.
+        if cutting.sparse:
+            from graphdist.compare.sparse import sparse_totals
+
+            totals = sparse_totals(self._sparse_stacks(), tile, contents, squared=comparison != "l1")
+        elif comparison == "l1":
+            from graphdist.compare.l1 import l1_totals
+
+            totals = l1_totals(self._dense_stacks(), tile)
+        elif comparison == "euclidean":
+            from graphdist.compare.row_norms import row_norm_totals
+
+            totals = row_norm_totals(self._dense_stacks(), tile, cutting.width)
+        else:
+            from graphdist.compare.squared import squared_totals
+
+            totals = squared_totals(self._dense_stacks(), tile, contents)
+        if cutting.triangular or comparison == "cosine":
+            totals *= 2 if cutting.triangular else 0.5
+        return totals
+
+    def _add(self, graph: int, cell: int, width: int, keys: NDArray[Any], values: NDArray[np.float32]) -> None:
+        cutting = self._cutting
+        if cell not in self._values:
+            self._keys[cell], self._values[cell] = [_NOTHING] * self._tile.graphs, [_NOTHING] * self._tile.graphs
+        if not (cutting.sparse or cutting.triangular) and width < cutting.width:  # embedded before nodes were added
+            values = np.pad(values.reshape(-1, width), [(0, 0), (0, cutting.width - width)]).reshape(-1)
+        self._keys[cell][graph], self._values[cell][graph] = keys, values
+
+    def _dense_stacks(self) -> list[DenseStack]:
+        lengths = np.diff(self._cutting.value_bounds).tolist()
+        return [DenseStack(vectors, lengths[cell // 2]) for cell, vectors in sorted(self._values.items())]
+
+    def _sparse_stacks(self) -> list[SparseStack]:
+        bounds = self._cutting.row_bounds.tolist()
+        stacks = []
+        for cell, values in sorted(self._values.items()):
+            start, stop = bounds[cell // 2 : cell // 2 + 2]
+            width = stop if self._cutting.triangular else self._cutting.width
+            stacks.append(SparseStack(self._keys[cell], values, start, stop - start, width))
+        return stacks

@@ -1,0 +1,1 @@
+"""The engine that needs no JVM: a pool of threads in this process."""

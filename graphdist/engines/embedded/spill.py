@@ -1,0 +1,73 @@
+"""Where the embedded engine puts batches between stages: in memory, and on disk past the budget."""
+
+import tempfile
+import threading
+import weakref
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import IO
+
+import psutil
+import pyarrow as pa
+
+from graphdist.engines.engine import Batches
+
+type Held = Callable[[], pa.RecordBatch]
+
+
+class Budget:
+    """Tells whether this process has grown by less than a limit. Measuring spares counting shared buffers twice."""
+
+    def __init__(self, limit: int) -> None:
+        self._process = psutil.Process()
+        self._ceiling = self._process.memory_info().rss + limit
+
+    def has_room(self) -> bool:
+        return self._process.memory_info().rss < self._ceiling
+
+
+def read_ahead(parts: Sequence[Callable[[], Batches]], budget: Budget) -> list[Callable[[], Batches]]:
+    """The same parts, read in the background while there is room. Starting numba leaves a core idle for a second."""
+    pool = ThreadPoolExecutor(1)
+    fetches = {part: pool.submit(lambda part: list(part()) if budget.has_room() else None, part) for part in parts}
+    pool.shutdown(wait=False)
+
+    def batches(part: Callable[[], Batches]) -> Batches:
+        fetch = fetches.pop(part, None)
+        fetched = None if fetch is None or fetch.cancel() else fetch.result()
+        return part() if fetched is None else iter(fetched)
+
+    return [partial(batches, part) for part in parts]
+
+
+class Holding:
+    """Batches for later. Its file has no name, so nothing is left behind even after a kill."""
+
+    def __init__(self, folder: str | None) -> None:
+        self._folder = folder
+        self._file: IO[bytes] | None = None
+        self._turn = threading.Lock()
+
+    def hold(self, batch: pa.RecordBatch, in_memory: bool) -> Held:
+        if in_memory:
+            return lambda: batch
+        sink = pa.BufferOutputStream()
+        with pa.ipc.new_stream(sink, batch.schema) as writer:
+            writer.write_batch(batch)
+        content = sink.getvalue()
+        with self._turn:
+            if self._file is None:
+                self._file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
+                weakref.finalize(self, self._file.close)
+            offset, size = self._file.seek(0, 2), content.size
+            self._file.write(content)
+        return lambda: self._read(offset, size)
+
+    def _read(self, offset: int, size: int) -> pa.RecordBatch:
+        content = pa.allocate_buffer(size)
+        with self._turn:
+            assert self._file is not None
+            self._file.seek(offset)
+            self._file.readinto(content)  # type: ignore[attr-defined]
+        return pa.ipc.open_stream(content).read_next_batch()

@@ -1,0 +1,201 @@
+"""The read stage: which scan each file takes, and the tasks that parse it into fragments."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import groupby, pairwise
+
+import numpy as np
+import pyarrow as pa
+
+from graphdist import errors
+from graphdist.engines.engine import Batches, Data, Engine
+from graphdist.errors import GraphdistError, InputError
+from graphdist.ingest.fragments import FRAGMENT, Note, fragment, regrouped, remark
+from graphdist.readers.files import ARCHIVES, PARQUET, Source, split_name
+from graphdist.readers.formats.parquet import needed_columns, open_parquet, parquet_batches
+from graphdist.readers.limits import check_whole
+from graphdist.readers.options import ReadOptions
+from graphdist.readers.parsing import FORMATS, Parsed, Parser, empty_file, head_sample, naming
+from graphdist.readers.scan import CONTENT, FILE, Scan
+from graphdist.readers.text.delimited import line_blocks
+from graphdist.readers.text.layout import Layout, edge_layout
+from graphdist.readers.text.lines import HEAD_BYTES
+from graphdist.readers.text.matrix import evident_form
+from graphdist.readers.text.square_files import square_form
+
+# A larger table is read in parallel.
+SPLIT_BYTES = 16 << 20
+# Spark hands Python the rows of a Parquet file far more slowly than one task reads them from its bytes.
+_SPARK_PARQUET_SHARE = 4
+_FEW_FILES = 8
+_LOCATED_BYTES = 4 << 30
+
+
+class Reading:
+    """How each of some files is to be read, from the heads of a few of them."""
+
+    def __init__(self, engine: Engine, sources: Mapping[int, Source], options: ReadOptions) -> None:
+        self._engine, self._store, self._sources, self._options = engine, engine.store, sources, options
+        self._layouts: dict[int, Layout] = {}
+        self._kinds = {number: self._kind(number, source) for number, source in sources.items()}
+
+    def fragments(self) -> Data:
+        engine, sources, options, layouts = self._engine, self._sources, self._options, self._layouts
+        square = square_form(self._store, list(sources.values()), options)
+        chosen: dict[str, dict[int, Source]] = {kind: {} for kind in ("empty", "bytes", "lines", "parquet")}
+        for number, kind in self._kinds.items():
+            chosen[kind][number] = sources[number]
+        # Spark passes over empty files.
+        empty = [fragment(empty_file(number, source)) for number, source in chosen["empty"].items()]
+        parts = [engine.from_batches([pa.concat_batches(empty)] if empty else [], FRAGMENT)]
+        if files := chosen["bytes"]:
+            parts.append(_parsed(engine, Scan("bytes", files), partial(_from_bytes, files), options, square))
+        if files := chosen["lines"]:
+            parts.append(_parsed(engine, Scan("lines", files), partial(_from_lines, files, layouts), options))
+        for files in _alike(chosen["parquet"]):
+            scan = Scan("parquet", files, partial(_columns_of, next(iter(files.values())), options))
+            parts.append(_parsed(engine, scan, partial(_from_rows, files), options))
+        return engine.union(parts if empty or len(parts) == 1 else parts[1:])
+
+    def check(self, notes: Sequence[Note]) -> None:
+        """Raise the first problem that a task met, and make sure that the engine passed over no file."""
+        for note in notes:
+            if note.problem:
+                self._raise_problem(note)
+        for number in self._sources.keys() - {number for note in notes for number in note.files}:
+            source = self._sources[number]
+            if split_name(source.path).extension in ARCHIVES:
+                raise InputError(f"there is no file to read in {source.shown}")
+            if source.path.rpartition("/")[2].startswith(("_", ".")):
+                raise InputError(f"Spark does not read {source.shown}, as its name begins with _ or a dot; rename it")
+            raise InputError(f"nothing could be read from {source.shown}")
+
+    def _raise_problem(self, note: Note) -> None:
+        """A piece of a split file does not know its first row, so the file is read from its start to find that."""
+        assert note.problem
+        parser = Parser(self._options)
+        for number in note.files:
+            source, kind = self._sources[number], self._kinds[number]
+            if source.size > _LOCATED_BYTES:
+                break
+            with self._store.fetch(source.path) as path, path.open("rb") as stream:
+                if kind == "lines":
+                    parts = parser.blocks(
+                        number, source, self._layouts[number], line_blocks(stream, source.shown), True
+                    )
+                else:
+                    file = open_parquet(path, source.shown)
+                    columns = _columns_of(source, self._options, file.schema_arrow)
+                    parts = parser.rows(number, source, parquet_batches(file, source.shown, columns), True)
+                for _ in parts:
+                    pass
+        raise getattr(errors, note.problem[0], InputError)(note.problem[1])
+
+    def _kind(self, number: int, source: Source) -> str:
+        if source.size <= SPLIT_BYTES:
+            return "bytes" if source.size else "empty"
+        _, extension, compression = split_name(source.path)
+        if not compression and extension not in (*FORMATS, *ARCHIVES):
+            head = self._store.head(source.path, 16 * HEAD_BYTES)
+            if extension in PARQUET or head.startswith(b"PAR1"):
+                whole = not source.is_local and source.size <= _SPARK_PARQUET_SHARE * SPLIT_BYTES
+                return "bytes" if whole else "parquet"
+            with naming(source.shown):
+                sample = head_sample(head[: head.rfind(b"\n") + 1])
+                if len(sample.rows) > 2 and evident_form(sample, source, self._options) == "edges":
+                    self._layouts[number] = edge_layout(sample, self._options, source.partitions)
+                    return "lines"
+        check_whole(source.shown, source.size)
+        return "bytes"
+
+
+def table_fragments(engine: Engine, data: Data, options: ReadOptions) -> Data:
+    def read(batches: Batches) -> Batches:
+        return map(fragment, Parser(options).rows(0, Source("the edge table", 0), regrouped(batches), counted=False))
+
+    return engine.map(data, read, FRAGMENT)
+
+
+def _parsed(
+    engine: Engine,
+    scan: Scan,
+    parse: Callable[[Parser, Iterator[tuple[int, pa.RecordBatch]]], Iterator[Parsed]],
+    options: ReadOptions,
+    square: str | None = None,
+) -> Data:
+    split = scan.kind != "bytes"
+
+    def read(batches: Batches) -> Batches:
+        parser = Parser(options, square)
+        current: list[int] = []
+
+        def pieces() -> Iterator[tuple[int, pa.RecordBatch]]:
+            for batch in batches:
+                for number, piece in _by_file(batch) if split else [(0, batch)]:
+                    current[:] = [number] * split
+                    yield number, piece
+
+        try:
+            yield from regrouped(map(fragment, parse(parser, pieces())))
+        except GraphdistError as error:
+            yield remark(Note(current, problem=(type(error).__name__, str(error))))
+        if parser.skipped:
+            yield remark(Note(skipped=parser.skipped))
+
+    return engine.map(engine.scan(scan), read, FRAGMENT)
+
+
+def _alike(files: Mapping[int, Source]) -> list[dict[int, Source]]:
+    """Spark gives the files of a scan one schema. A few files may each have their own; many are parts of a table."""
+    groups: dict[object, dict[int, Source]] = {}
+    for number, source in files.items():
+        groups.setdefault(number if len(files) <= _FEW_FILES else tuple(source.partitions), {})[number] = source
+    return list(groups.values())
+
+
+def _by_file(batch: pa.RecordBatch) -> Iterator[tuple[int, pa.RecordBatch]]:
+    numbers = batch[FILE].to_numpy()
+    if len(numbers):
+        changes = [] if numbers.min() == numbers.max() else (np.flatnonzero(np.diff(numbers)) + 1).tolist()
+        for start, stop in pairwise([0, *changes, len(numbers)]):
+            yield int(numbers[start]), batch.slice(start, stop - start).drop_columns([FILE])
+
+
+def _from_bytes(
+    files: Mapping[int, Source], parser: Parser, pieces: Iterator[tuple[int, pa.RecordBatch]]
+) -> Iterator[Parsed]:
+    return parser.files(
+        (number, files[number], content)
+        for _, batch in pieces
+        for number, content in zip(batch[FILE].to_pylist(), batch[CONTENT].to_pylist(), strict=True)
+    )
+
+
+def _from_lines(
+    files: Mapping[int, Source],
+    layouts: Mapping[int, Layout],
+    parser: Parser,
+    pieces: Iterator[tuple[int, pa.RecordBatch]],
+) -> Iterator[Parsed]:
+    for number, run in groupby(pieces, lambda piece: piece[0]):
+        blocks = (_joined(batch[CONTENT]) for batch in regrouped(batch for _, batch in run))
+        yield from parser.blocks(number, files[number], layouts[number], blocks, counted=False)
+
+
+def _from_rows(
+    files: Mapping[int, Source], parser: Parser, pieces: Iterator[tuple[int, pa.RecordBatch]]
+) -> Iterator[Parsed]:
+    for number, run in groupby(pieces, lambda piece: piece[0]):
+        yield from parser.rows(number, files[number], regrouped(batch for _, batch in run), counted=False)
+
+
+def _columns_of(source: Source, options: ReadOptions, schema: pa.Schema) -> list[str]:
+    with naming(source.shown):
+        return needed_columns(schema, options, source.partitions)
+
+
+def _joined(lines: pa.Array) -> bytes:
+    width = np.int64 if lines.type in (pa.large_string(), pa.large_binary()) else np.int32
+    _, offsets, content = lines.buffers()
+    start, stop = np.frombuffer(offsets, width)[[lines.offset, lines.offset + len(lines)]]
+    return content[start:stop].to_pybytes()

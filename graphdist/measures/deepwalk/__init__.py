@@ -1,0 +1,1 @@
+"""DeepWalk and its random walks."""

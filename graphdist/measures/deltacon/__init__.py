@@ -1,0 +1,1 @@
+"""DeltaCon and its solvers."""

@@ -1,0 +1,122 @@
+"""DeltaCon's linear system I + ε²D − εA, and the ways to solve it. All work is in float64."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphdist.graphs.graph import Graph
+from graphdist.numerics.active import density
+from graphdist.numerics.linalg import invert_dominant, invert_positive_definite, mirror_lower
+
+# Up to this size a dense inverse is quicker than iterating, and than starting numba.
+_SMALL = 384
+_FULL, _SMALL_IF_FULL = 0.7, 512
+_COLUMNS = 8
+_MOST_ITERATIONS = 400
+# An iteration spends as long on an edge and a column as the dense inverse does on this many of its n³ steps.
+_INVERSE_ADVANTAGE = 1000
+MOST_NODES_TO_INVERT = 2048
+_MOST_SHRINKING_FOR_SWEEPS = 0.85
+_ROOT_ERROR = 3e-8
+
+
+@dataclass(frozen=True)
+class BeliefSystem:
+    graph: Graph
+    epsilon: float
+    strengths: NDArray[np.float64]
+
+    @property
+    def diagonal(self) -> NDArray[np.float64]:
+        return 1 + self.epsilon * (self.epsilon * self.strengths)
+
+    @property
+    def row_sums(self) -> NDArray[np.float64]:
+        return 1 - self.epsilon * (1 - self.epsilon) * self.strengths
+
+    @property
+    def _is_for_blas(self) -> bool:
+        """Bordering gains little on a full matrix: too little to start numba for, unless it is large and symmetric."""
+        graph = self.graph
+        return graph.n <= _SMALL or (density(graph) > _FULL and (graph.directed or graph.n <= _SMALL_IF_FULL))
+
+    def inverse(self) -> NDArray[np.float64]:
+        n = self.graph.n
+        if not self._is_for_blas:
+            from graphdist.measures.deltacon.bordering import bordered_inverse
+
+            inverse = bordered_inverse(self.diagonal, self.graph, self.epsilon)[:n, :n]
+            return inverse if self.graph.directed else mirror_lower(inverse)
+        matrix = self.graph.dense()
+        matrix *= -self.epsilon
+        matrix.ravel()[:: n + 1] += self.diagonal
+        return invert_dominant(matrix) if self.graph.directed else invert_positive_definite(matrix)
+
+    def roots_less_identity(self) -> NDArray[np.float32]:
+        """√inverse − I; of an undirected graph's, only the lower triangle is sure to be filled."""
+        n = self.graph.n
+        # An affinity can be below zero only by rounding.
+        if self._is_for_blas:
+            inverse = self.inverse()
+            roots = np.sqrt(np.abs(inverse), out=np.empty((n, n), np.float32))
+        else:
+            from graphdist.measures.deltacon import bordering
+
+            inverse = bordering.bordered_inverse(self.diagonal, self.graph, self.epsilon)
+            roots = bordering.roots(inverse, n, self.graph.directed)
+        # The diagonal is close to 1, so that comes off before the rounding to float32.
+        roots.ravel()[:: n + 1] = np.sqrt(inverse.diagonal()[:n]) - 1
+        return roots
+
+    def group_sums(self, group_of: NDArray[np.intp], groups: int) -> NDArray[np.float64]:
+        """The inverse, summed over these groups of its columns."""
+        n = self.graph.n
+        # εA shrinks a vector by about this much, which sets the pace of sweeps.
+        shrinking = self.epsilon * np.sqrt(np.mean(self.strengths**2))
+        if not self._inverse_is_quicker(groups) and shrinking < _MOST_SHRINKING_FOR_SWEEPS:
+            from graphdist.measures.deltacon.relaxation import relaxed
+            from graphdist.numerics.links import links_of
+
+            links = links_of(self.graph)
+            links = links._replace(weights=self.epsilon * links.weights)
+            # The slowest part of the error loses at least the smallest row sum of itself in a sweep.
+            found = relaxed(self.diagonal, links, group_of, groups, _ROOT_ERROR * self.row_sums.min())
+            if found is not None:
+                return found
+        members = np.zeros((n, groups))
+        members[np.arange(n), group_of] = 1
+        return self.solve(members)
+
+    def _inverse_is_quicker(self, columns: int) -> bool:
+        n = self.graph.n
+        return n <= _SMALL or (n <= MOST_NODES_TO_INVERT and n**3 < _INVERSE_ADVANTAGE * self.graph.edges * columns)
+
+    def solve(self, right: NDArray[np.float64]) -> NDArray[np.float64]:
+        """The inverse times a few columns, in time and memory that follow the edges."""
+        if self._inverse_is_quicker(right.shape[1]):
+            return self.inverse() @ right
+        from scipy.sparse import diags_array
+        from scipy.sparse.linalg import LinearOperator, bicgstab, cg, splu
+
+        matrix = (diags_array(self.diagonal) - self.epsilon * self.graph.sparse()).tocsr()
+        krylov = bicgstab if self.graph.directed else cg
+        solution = np.empty_like(right)
+        # A few columns are solved as one long vector: each pass over the edges then serves all, from the cache.
+        for start in range(0, right.shape[1], _COLUMNS):
+            columns = np.ascontiguousarray(right[:, start : start + _COLUMNS])
+            operator = LinearOperator(
+                (columns.size, columns.size),
+                lambda flat: (matrix @ flat.reshape(self.graph.n, -1)).ravel(),
+                dtype=float,
+            )
+            # The solver gets what a first guess leaves over, at unit scale, so that faint weights keep their digits.
+            rest = (columns - matrix @ columns).ravel()
+            scale = np.abs(rest).max() or 1.0
+            # The square root that follows magnifies errors near zero, hence the tolerance.
+            found, _ = krylov(operator, rest / scale, rtol=1e-14, maxiter=_MOST_ITERATIONS)
+            if not np.abs(operator @ found - rest / scale).max() <= 1e-12 * np.abs(found).max():
+                # Iteration is slow on long, evenly heavy chains and lattices, whose factors stay sparse.
+                return splu(matrix.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0).solve(right)
+            solution[:, start : start + _COLUMNS] = columns + scale * found.reshape(columns.shape)
+        return solution

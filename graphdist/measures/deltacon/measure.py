@@ -1,0 +1,116 @@
+"""DeltaCon: node affinities by fast belief propagation."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Annotated
+
+import numpy as np
+import xxhash
+from msgspec import Meta
+from numpy.typing import NDArray
+
+from graphdist.errors import InputError, UsageError
+from graphdist.graphs.graph import Graph
+from graphdist.measures.deltacon.affinity import MOST_NODES_TO_INVERT, BeliefSystem
+from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure, Treatment
+from graphdist.numerics.active import active_part, among_all
+from graphdist.numerics.stacks import STACKED_NODES, adjacency_stacks, diagonals
+
+# The system's smallest row sum bounds its conditioning; above this, float64 has digits to spare.
+_SAFE_ROW_SUM = 1e-5
+_MOST_ERROR = 5e-7
+
+
+@dataclass(frozen=True)
+class DeltaCon(Measure):
+    """Changes in how well each pair of nodes is connected, over paths of every length.
+
+    The Frobenius distance between the entrywise roots of S = (I + ε²D − εA)⁻¹, where D holds the out-strengths and
+    ε = 1/(1 + max D) in each graph, unless `epsilon` fixes it. With `groups=K`, S is first summed over K groups of
+    columns, chosen by a hash of the node ids: a different number, which takes time linear in the edges.
+    Koutra, Vogelstein and Faloutsos (2013).
+    """
+
+    epsilon: float | None = None
+    groups: Annotated[int, Meta(ge=1, le=1 << 16)] | None = None
+
+    treatment = Treatment(direction="kept", weights="kept", loops="kept", disconnected="affinity 0 across components")
+
+    def __post_init__(self) -> None:
+        if self.epsilon is not None and not 0 < self.epsilon < 1:
+            raise UsageError("epsilon must lie between 0 and 1; 1/(1 + the largest strength), the default, is safe")
+
+    @property
+    def comparison(self) -> Comparison:
+        return "frobenius"
+
+    def form(self, frame: Frame) -> Form:
+        return Form(self.groups) if self.groups else Form(frame.n, symmetric=not frame.directed)
+
+    def cost(self, frame: Frame, edges: float) -> Cost:
+        if self.groups:
+            inverse = 16 * frame.n**2 if frame.n <= MOST_NODES_TO_INVERT else 0
+            return Cost(frame.n * self.groups, frame.n * (32 * self.groups + 768) + 128 * edges + inverse)
+        return Cost(frame.n**2, 24 * frame.n**2 + 64 * edges)
+
+    def embed(self, graph: Graph, frame: Frame) -> Matrix:
+        nodes, active = active_part(graph)
+        system = self._system(active)
+        if system.row_sums.min() < _SAFE_ROW_SUM:
+            self._check_precision(system)
+        if not self.groups:
+            return among_all(system.roots_less_identity(), nodes, graph.n)
+        group_of = node_groups(frame, self.groups)[nodes]
+        sums = system.group_sums(group_of, self.groups)
+        roots = np.sqrt(np.abs(sums, out=sums), out=sums)
+        roots[np.arange(active.n), group_of] -= 1  # less the empty graph's
+        matrix = np.zeros((graph.n, self.groups), np.float32)
+        matrix[nodes] = roots
+        return matrix
+
+    def embed_each(self, graphs: Sequence[Graph], frame: Frame) -> Iterator[Matrix]:
+        if frame.n > STACKED_NODES or self.groups or self.epsilon:
+            yield from super().embed_each(graphs, frame)
+            return
+        for some, stack in adjacency_stacks(graphs, frame.n):
+            strengths = stack.sum(axis=2)
+            epsilons = 1 / (1 + strengths.max(axis=1, keepdims=True))
+            if epsilons.min() < _SAFE_ROW_SUM:  # no row sum is below ε
+                yield from super().embed_each(some, frame)
+                continue
+            stack *= -epsilons[:, None]
+            diagonals(stack)[:] += 1 + epsilons**2 * strengths
+            roots = np.sqrt(np.abs(np.linalg.inv(stack), out=stack), out=stack)
+            diagonals(roots)[:] -= 1
+            yield from roots
+
+    def _system(self, graph: Graph) -> BeliefSystem:
+        strengths = graph.strengths()[0]
+        largest = float(strengths.max())
+        if self.epsilon and self.epsilon * (1 - self.epsilon) * largest >= 1:
+            raise InputError(
+                f"deltacon's epsilon={self.epsilon:g} is too large for a node of strength {largest:g}; "
+                f"use epsilon={0.99 / (1 + largest):.3g} or less, or leave it out"
+            )
+        return BeliefSystem(graph, self.epsilon or 1 / (1 + largest), strengths)
+
+    def _check_precision(self, system: BeliefSystem) -> None:
+        """The inverse takes the row sums to 1; how far it misses is the error of its least stable direction."""
+        row_sums = system.row_sums[:, None]
+        try:
+            with np.errstate(all="ignore"):
+                ones = system.solve(row_sums) if self.groups else system.inverse() @ row_sums
+        except np.linalg.LinAlgError:
+            ones = row_sums
+        if not np.abs(ones - 1).max() <= _MOST_ERROR:
+            raise InputError(
+                f"deltacon cannot be computed accurately with node strengths near {system.strengths.max():.3g}; "
+                "use --weights log"
+            )
+
+
+@lru_cache(maxsize=2)
+def node_groups(frame: Frame, groups: int) -> NDArray[np.intp]:
+    """Each node's group. It depends on the id alone, so it outlives any change of the node set."""
+    return np.array([xxhash.xxh64_intdigest(node.encode()) % groups for node in frame.nodes], np.intp)

@@ -1,0 +1,1 @@
+"""GSim and its dense kernels."""

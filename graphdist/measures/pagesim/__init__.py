@@ -1,0 +1,1 @@
+"""PageSim and its kernels."""

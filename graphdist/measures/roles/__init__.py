@@ -1,0 +1,1 @@
+"""ReFeX and RolX, which share their features."""

@@ -1,0 +1,1 @@
+"""Linear algebra and compiled kernels that several measures share."""

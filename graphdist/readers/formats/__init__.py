@@ -1,0 +1,1 @@
+"""Readers of the file formats that declare their own structure."""

@@ -1,0 +1,1 @@
+"""Labels of graphs, and names of nodes."""

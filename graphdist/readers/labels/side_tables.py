@@ -1,0 +1,84 @@
+"""The small tables that go with a collection: labels, node names and the node set."""
+
+from collections.abc import Callable
+
+import pyarrow as pa
+
+from graphdist.errors import InputError
+from graphdist.readers.compression import unpacked
+from graphdist.readers.files import PARQUET, Files, split_name
+from graphdist.readers.rules.columns import plain
+from graphdist.readers.rules.rows import as_ids
+from graphdist.readers.text.lines import Sample, is_blank, is_comment, is_number, sample_of, split_fields, text_lines
+
+_UNNAMED = "column {}"
+_ID_COLUMNS = ("id", "node", "nodes", "nodeid", "name", "vertex", "roi", "region", "label")
+
+
+def read_side_table(store: Files, path: str, is_key: Callable[[str], bool]) -> tuple[list[str], list[list[str]]]:
+    """The column names and the rows, as text. A first row that begins with a key is no header."""
+    entry = store.stat(path)
+    if entry is None or entry.is_folder:
+        raise InputError(f"there is no file {path}")
+    content = unpacked(store.head(path), path)
+    try:
+        rows = _parquet_rows(content) if split_name(path).extension in PARQUET else _text_rows(content, is_key)
+    except (InputError, pa.ArrowException) as error:
+        raise InputError(f"{path}: {error}") from None
+    if not rows:
+        raise InputError(f"{path} is empty")
+    if is_key(rows[0][0]):
+        return [_UNNAMED.format(place + 1) for place in range(len(rows[0]))], rows
+    header, *rows = rows
+    # The row numbers that pandas and R write first.
+    numbered = [row[0] for row in rows] in ([str(k + first) for k in range(len(rows))] for first in (0, 1))
+    if not header[0] and len(header) > 1 and numbered and any(is_key(row[1]) for row in rows):
+        return header[1:], [row[1:] for row in rows]
+    return header, rows
+
+
+def read_node_set(store: Files, path: str, used: set[str]) -> list[str]:
+    """The ids in the first column. A first row is a header if it has a usual name, or is a word above numbers."""
+    header, rows = read_side_table(store, path, used.__contains__)
+    ids, first = [row[0] for row in rows], header[0]
+    above_numbers = not is_number(first) and all(map(is_number, ids))
+    if not (first == _UNNAMED.format(1) or plain(first) in _ID_COLUMNS or above_numbers):
+        ids.append(first)
+    return list(filter(None, ids))
+
+
+def _parquet_rows(content: bytes) -> list[list[str]]:
+    from pyarrow.parquet import ParquetFile
+
+    table = ParquetFile(pa.BufferReader(content)).read()
+    columns = [as_ids(column.combine_chunks(), "column").fill_null("").to_pylist() for column in table.columns]
+    return [table.column_names, *map(list, zip(*columns, strict=True))]
+
+
+def _text_rows(content: bytes, is_key: Callable[[str], bool]) -> list[list[str]]:
+    sample = sample_of(content)
+    delimiter, width = sample.delimiter, _width(sample, is_key)
+    rows: list[list[str]] = []
+    for number, line in enumerate(text_lines(content)):
+        fields = split_fields(line, delimiter if width > 1 else "\t")
+        if is_blank(line) or (is_comment(line) and not is_key(fields[0])):
+            continue
+        if delimiter == " " and len(fields) > width:
+            fields[width - 1 :] = [" ".join(fields[width - 1 :])]
+        if not rows and width > 1 and not is_key(fields[0]):
+            if fields[0] and not any(fields[1:]) and not (len(fields) == width - 1 and line.startswith('"')):
+                continue  # a title
+            if len(fields) == width - 1:
+                fields.insert(0, "")  # R writes no name above its row names
+        if any(fields[width:]):
+            raise InputError(f"row {number + 1} has {len(fields)} fields, and other rows have {width}")
+        rows.append((fields + [""] * width)[:width])
+    return rows
+
+
+def _width(sample: Sample, is_key: Callable[[str], bool]) -> int:
+    """Spaces that are not in quotes may be within ids, one to a line, or within names, which end their lines."""
+    if sample.delimiter != " " or any('"' in line for line in sample.lines):
+        return sample.width
+    rows = list(sample.rows.values())
+    return 1 if any(len(row) > 1 and is_key(" ".join(row)) for row in rows) else max(2, min(sample.width, len(rows[0])))

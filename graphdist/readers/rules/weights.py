@@ -1,0 +1,43 @@
+"""The options that choose among a graph's edges and transform their weights."""
+
+import numpy as np
+
+from graphdist.graphs.graph import Graph
+from graphdist.numerics.ranks import average_ranks
+from graphdist.readers.options import ReadOptions
+
+
+def apply_weight_rules(graph: Graph, options: ReadOptions) -> Graph:
+    """In order: --self-loops, --negative, --threshold, --density, --weights."""
+    if options.self_loops == "drop":
+        graph = graph.without_loops()
+    if graph.weights is not None and options.negative != "split":
+        graph = graph.with_weights(np.abs(graph.weights) if options.negative == "abs" else np.maximum(graph.weights, 0))
+    if options.threshold is not None:
+        graph = graph.select(np.abs(graph.values) >= options.threshold)
+    if options.density is not None:
+        graph = _strongest(graph, options.density)
+    if options.weights == "raw" or not graph.edges:
+        return graph
+    signs, sizes = np.sign(graph.values), np.abs(graph.values)
+    match options.weights:
+        case "log":
+            sizes = np.log1p(sizes)
+        case "rank":
+            sizes = average_ranks(sizes) / len(sizes)
+        case "normalize":
+            # Summed in sorted order, so that the numbering of the nodes cannot change the last digit.
+            sizes = sizes / np.sort(sizes).sum()
+        case "binary":
+            sizes = np.ones(len(sizes))
+    return graph.with_weights(signs * sizes)
+
+
+def _strongest(graph: Graph, density: float) -> Graph:
+    """Edges that tie with the weakest one kept are kept too: any choice among them would depend on node order."""
+    wanted = round(density * graph.n * (graph.n - 1) / (1 if graph.directed else 2))
+    sizes = np.abs(graph.values)
+    proper = sizes[graph.sources != graph.targets]
+    if wanted >= len(proper):
+        return graph
+    return graph.select(sizes >= (np.partition(proper, -wanted)[-wanted] if wanted else np.inf))

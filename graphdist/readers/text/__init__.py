@@ -1,0 +1,1 @@
+"""Parsers of delimited text."""

@@ -1,0 +1,101 @@
+"""Many small edge lists of one layout, parsed as one block: a call to Arrow costs more than such a file's rows."""
+
+import re
+from codecs import BOM_UTF8
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from graphdist.readers.compression import unpacked
+from graphdist.readers.edges import BadRow, Edges
+from graphdist.readers.files import Source, split_name
+from graphdist.readers.options import ReadOptions
+from graphdist.readers.text.delimited import BLOCK_BYTES, has_comments, looks_like_times, parse_block
+from graphdist.readers.text.layout import Layout, commented_header, may_be_edge
+from graphdist.readers.text.lines import is_blank, is_comment
+
+_SMALL_BYTES = 1 << 18
+File = tuple[int, Source, bytes]
+
+
+class SmallFiles:
+    """Takes only files that sniffing would find to be like the last one. On any doubt they are read one by one."""
+
+    def __init__(self, options: ReadOptions) -> None:
+        self._options = options
+        self._layout: Layout | None = None
+        self._files: list[File] = []
+        self._bodies: list[bytes] = []
+        self._counts: list[int] = []
+        self._bytes = 0
+        self._kind = ("", "")
+        self._header: list[bytes] = []
+        self._first_row = re.compile(b"")
+
+    def expect(self, layout: Layout, source: Source, content: bytes) -> None:
+        one_graph = "graph" not in layout.roles and not self._options.window and not source.partitions
+        self._layout = layout if one_graph and len(content) <= _SMALL_BYTES else None
+        if self._layout:
+            self._kind = split_name(source.path)[1:]
+            self._header, _ = self._split(unpacked(content, source.shown), layout)
+            # Without a header, a first row that is words may be one, and other delimiters may split it another way.
+            others = re.escape("\t;|, ".replace(layout.delimiter, "")).encode()
+            like_a_row = rb"(?=\d)" if layout.numeric_ids else rb"(?=[^\n]*\d)"
+            self._first_row = re.compile(b"" if layout.headed else like_a_row + rb"[^\n" + others + rb"]*(?:\n|\Z)")
+
+    def takes(self, number: int, source: Source, content: bytes) -> bool:
+        layout = self._layout
+        if not layout or not 0 < len(content) <= _SMALL_BYTES or split_name(source.path)[1:] != self._kind:
+            return False
+        header, body = self._split(unpacked(content, source.shown) if self._kind[1] else content, layout)
+        if header != self._header or not self._first_row.match(body) or has_comments(body) or source.partitions:
+            return False
+        rows = body.count(b"\n") + 1
+        may_be_matrix = rows == len(layout.names) and not layout.headed
+        if not body or may_be_matrix or (b"\r" in body and body.count(b"\r") != body.count(b"\r\n")):
+            return False
+        self._files.append((number, source, content))
+        self._bodies.append(body)
+        self._counts.append(rows)
+        self._bytes += len(body)
+        return True
+
+    @property
+    def is_full(self) -> bool:
+        return self._bytes > BLOCK_BYTES // 4
+
+    def parse(self) -> tuple[list[File], Layout | None, Edges | None]:
+        """The files that were waiting, and their edges unless they must be read one by one."""
+        files, block, counts = self._files, b"\n".join(self._bodies), np.array(self._counts)
+        self._files, self._bodies, self._counts, self._bytes = [], [], [], 0
+        if not files or self._layout is None:
+            return files, None, None
+        try:
+            edges = parse_block(block, self._layout, self._options, {})
+        except BadRow:
+            return files, None, None
+        if len(edges.sources) != counts.sum():
+            return files, None, None
+        large = edges.weights if edges.weights is not None and edges.weights.max() > 1e8 else None
+        if large is not None and any(map(looks_like_times, np.split(large, np.cumsum(counts)[:-1]))):
+            return files, None, None
+        return files, self._layout, replace(edges, graphs=pa.nulls(len(files), pa.string()), counts=counts)
+
+    def _split(self, content: bytes, layout: Layout) -> tuple[list[bytes], bytes]:
+        """The lines above the rows, less comments that say nothing of the columns, and the rows."""
+        body, header = content.removeprefix(BOM_UTF8), []
+        titles = sum(not (is_comment(line) or is_blank(line)) for line in layout.above)
+        while body and (titles or body[0] in b"#%\r\n"):
+            line, _, body = body.partition(b"\n")
+            text = line.decode(errors="replace").strip()
+            if is_blank(text):
+                continue
+            titles -= bool(titles and not is_comment(text))
+            if (
+                not is_comment(text)
+                or may_be_edge(text, layout)
+                or commented_header(text, layout.delimiter, self._options)
+            ):
+                header.append(line)
+        return header, body.rstrip(b"\r\n")

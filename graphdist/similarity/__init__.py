@@ -1,0 +1,1 @@
+"""Similarities between the nodes, or the layers, of one graph."""

@@ -1,0 +1,1 @@
+"""File systems behind one contract, and their locks."""

@@ -1,0 +1,1 @@
+"""The commands that write or query a run folder, from start to end."""

@@ -1,0 +1,66 @@
+"""The last stages of every command that writes a run: labels, analysis, and publishing."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from graphdist.analysis.options import AnalysisOptions
+from graphdist.engines.engine import Engine
+from graphdist.readers.labels.resolve import display_names, resolve_labels
+from graphdist.readers.options import LabelOptions
+from graphdist.runs import layout
+from graphdist.runs.manifest import Manifest
+from graphdist.runs.publishing import Writer
+from graphdist.runs.run import parquet_bytes
+from graphdist.settings import select
+from graphdist.storage.store import Store
+from graphdist.workflows.options import OutputOptions
+
+
+def labelled_tables(
+    store: Store, graphs: pa.Table, nodes: Sequence[str], settings: Mapping[str, Any]
+) -> dict[str, pa.Table]:
+    """The run's small tables by name. Bad labels and impossible analyses are refused here, before any work."""
+    options = select(LabelOptions, settings)
+    place = graphs.schema.get_field_index("label")
+    labels = resolve_labels(store, graphs.set_column(place, "label", graphs["own_label"]), options)
+    if not select(OutputOptions, settings).no_analysis:
+        from graphdist.workflows.analyze import check_options
+
+        check_options(select(AnalysisOptions, settings), graphs, labels)
+    has_label = "label" in labels.column_names
+    graphs = graphs.set_column(place, "label", labels["label"] if has_label else pa.nulls(len(graphs), pa.string()))
+    names = display_names(store, nodes, options) or pa.nulls(len(nodes), pa.string())
+    return {
+        layout.CATALOGUE: graphs,
+        layout.GRAPH_TABLE: graphs.select(layout.GRAPH_COLUMNS),
+        layout.LABELS: pa.table({name: labels[name] for name in labels.column_names} | {"graph": graphs["graph"]}),
+        layout.NODES: pa.table({"node": pa.array(nodes, pa.string()), "name": pa.array(names, pa.string())}),
+    }
+
+
+def conclude(
+    engine: Engine, writer: Writer, tables: Mapping[str, pa.Table], manifest: Manifest, settings: Mapping[str, Any]
+) -> dict[str, Any] | None:
+    """Analyze what is staged and publish it all. Gives the summary, unless there is to be no analysis."""
+    for name, table in tables.items():
+        writer.put(name, parquet_bytes(table))
+    writer.put(layout.MANIFEST, manifest.encode())
+    summary, files = None, {}
+    if not select(OutputOptions, settings).no_analysis:
+        from graphdist.workflows.analyze import analyze
+
+        analysis = analyze(writer.preview(), select(AnalysisOptions, settings), engine.driver_memory, engine.progress)
+        summary, files = analysis.summary, analysis.files
+    for name, content in files.items():
+        writer.put(name, content)
+    # An analysis that is not renewed would describe other graphs or labels than the folder holds.
+    renewed = {name.partition("/")[0] for name in files}
+    writer.remove(*(name for name in layout.ANALYSIS if name not in renewed))
+    if not manifest.batches[-1].stage_seconds:
+        manifest.batches[-1].stage_seconds = engine.progress.seconds
+        manifest.batches[-1].shuffle_bytes = engine.progress.shuffle_bytes
+        writer.put(layout.MANIFEST, manifest.encode())
+    writer.publish()
+    return summary
