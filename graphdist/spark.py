@@ -7,9 +7,9 @@ from typing import Any, Unpack
 from msgspec.structs import replace
 
 from graphdist.api.conversion import NodeIds
-from graphdist.api.options import Reading, checked
+from graphdist.api.options import ReadKeywords, checked
 from graphdist.distances.pairwise import distance_rows
-from graphdist.engines.spark.dataframe import DataFrame, FrameEngine
+from graphdist.engines.spark.dataframe import DataFrame, DataFrameEngine
 from graphdist.errors import UsageError
 from graphdist.ingest.collection import ingest_table
 from graphdist.measures.measure import Measure
@@ -23,7 +23,7 @@ def pairwise_distances(
     measure: str | Measure | Sequence[str] = "deltacon",
     *,
     memory: str = "512m",
-    **reading: Unpack[Reading],
+    **reading: Unpack[ReadKeywords],
 ) -> DataFrame:
     """Each unordered pair of graphs once for each measure, as `measure`, `graph_a`, `graph_b` and `distance`.
 
@@ -39,7 +39,7 @@ def pairwise_distances(
     if not measures or sum(not isinstance(spec, str) for spec in listed) > 1:
         raise UsageError("give one measure, or a list of names; register_measure gives your own a name")
     options, nodes = checked(reading)
-    with closing(FrameEngine(edges, parse_size(memory))) as engine:
+    with closing(DataFrameEngine(edges, parse_size(memory))) as engine:
         roles = typed_roles_of(engine.edge_schema, options)
         rows = engine.edge_rows(roles)
         options = replace(options, columns=",".join(f"{role}={role}" for role in roles))

@@ -2,12 +2,14 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta
+
+from graphdist.analysis.anomalies.options import SequenceOptions
 
 type Method = Literal["ward", "average", "kmedoids"]
 
 
-class AnalysisOptions(Struct, kw_only=True, frozen=True):
+class AnalysisOptions(SequenceOptions, kw_only=True, frozen=True):
     clusters: Annotated[
         Annotated[int, Meta(ge=1)] | Literal["auto"],
         Meta(title="K", description="The number of clusters. By default (auto), the one with the best silhouette."),
@@ -25,10 +27,4 @@ class AnalysisOptions(Struct, kw_only=True, frozen=True):
     permutations: Annotated[
         int, Meta(ge=0, le=1_000_000, title="N", description="Permutations behind a PERMANOVA p (default 999).")
     ] = 999
-    ordered: Annotated[bool, Meta(description="Take the graphs, in their order, as a sequence in time.")] = False
-    period: Annotated[
-        str | int | None,
-        Meta(title="SPAN", description="A sequence's cycle, as a duration (1w) or a count of graphs (7)."),
-    ] = None
     no_report: Annotated[bool, Meta(description="Do not write report.html.")] = False
-    fail_on_anomaly: Annotated[bool, Meta(description="Exit with 4 if a newly added graph is flagged.")] = False

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from graphdist.analysis.codes import Codes, Cohesion, Floats, adjusted_rand_index, is_informative
 from graphdist.analysis.groups.agreement import pair_ranks, size_correlation
 from graphdist.analysis.groups.clusters import Clustering, cluster
-from graphdist.analysis.groups.codes import Codes, Cohesion, Floats, adjusted_rand_index, is_informative
 from graphdist.analysis.groups.discriminability import discriminability, nearest_neighbor_accuracy
 from graphdist.analysis.groups.gap import CLEAR_GAP, cluster_gap
 from graphdist.analysis.groups.permanova import Permanova, permanova

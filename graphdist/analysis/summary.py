@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from graphdist.analysis.anomalies.verdicts import Episode, Verdicts
-from graphdist.analysis.collection import LABEL, Collection
+from graphdist.analysis.codes import adjusted_rand_index, group_sizes
 from graphdist.analysis.findings import Summary, findings
 from graphdist.analysis.groups.agreement import correlation
-from graphdist.analysis.groups.codes import adjusted_rand_index, group_sizes
+from graphdist.analysis.inputs import LABEL, AnalysisInput
 from graphdist.analysis.study import LabelFit, Study
 
 _TRACKS_SIZE = 0.9
@@ -18,7 +18,7 @@ LISTED_FLAGS = 20
 
 
 def summarize(
-    collection: Collection, facts: Summary, studies: Mapping[str, Study], verdicts: Mapping[str, Verdicts]
+    collection: AnalysisInput, facts: Summary, studies: Mapping[str, Study], verdicts: Mapping[str, Verdicts]
 ) -> Summary:
     """`facts` are those about the run that no analysis is needed for: nodes, direction, measures left out."""
     options = collection.options
@@ -57,7 +57,7 @@ def _merit(found: Summary) -> tuple[float, ...]:
     return -found["all_equal"], -found["tracks_size"]
 
 
-def _measure(collection: Collection, study: Study) -> Summary:
+def _measure(collection: AnalysisInput, study: Study) -> Summary:
     cohesion, options = study.cohesion, collection.options
     found = {
         "clusters": len(cohesion.sizes),
@@ -89,7 +89,7 @@ def _label_fit(fit: LabelFit, permutations: int) -> Summary:
     }
 
 
-def _verdicts(collection: Collection, verdicts: Verdicts) -> Summary:
+def _verdicts(collection: AnalysisInput, verdicts: Verdicts) -> Summary:
     def verdict(place: int) -> Summary:
         score = float(verdicts.score[place])
         return {

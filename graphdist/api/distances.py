@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from graphdist.api.loading import load, named_in_errors
 from graphdist.api.matrices import labelled, refuse_matrix_past_memory
-from graphdist.api.options import Reading
+from graphdist.api.options import ReadKeywords
 from graphdist.distances.pairwise import distance_matrix, fit_frame
 from graphdist.engines.embedded.engine import EmbeddedEngine
 from graphdist.graphs.graph import Graph
@@ -24,14 +24,14 @@ _INLINE_BYTES, _BYTES_PER_CALL = 16 << 20, 1 << 16
 
 @overload
 def pairwise_distances(
-    graphs: Any, measure: str | Measure = ..., *, as_frame: Literal[False] = ..., **reading: Unpack[Reading]
+    graphs: Any, measure: str | Measure = ..., *, as_frame: Literal[False] = ..., **reading: Unpack[ReadKeywords]
 ) -> NDArray[np.float64]: ...
 @overload
 def pairwise_distances(
-    graphs: Any, measure: str | Measure = ..., *, as_frame: Literal[True], **reading: Unpack[Reading]
+    graphs: Any, measure: str | Measure = ..., *, as_frame: Literal[True], **reading: Unpack[ReadKeywords]
 ) -> pd.DataFrame: ...
 def pairwise_distances(
-    graphs: Any, measure: str | Measure = "deltacon", *, as_frame: bool = False, **reading: Unpack[Reading]
+    graphs: Any, measure: str | Measure = "deltacon", *, as_frame: bool = False, **reading: Unpack[ReadKeywords]
 ) -> Any:
     """The square matrix of distances between all graphs. Each is embedded once, and nodes are matched by id.
 
@@ -48,7 +48,7 @@ def pairwise_distances(
     return labelled(matrix, loaded.names, "graph") if as_frame else matrix
 
 
-def distance(first: Any, second: Any, measure: str | Measure = "deltacon", **reading: Unpack[Reading]) -> float:
+def distance(first: Any, second: Any, measure: str | Measure = "deltacon", **reading: Unpack[ReadKeywords]) -> float:
     """The distance between two graphs, over the nodes of both. For more graphs, `pairwise_distances` is far quicker."""
     return float(pairwise_distances([first, second], measure, **reading)[0, 1])
 

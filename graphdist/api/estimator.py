@@ -10,7 +10,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
 from graphdist.api.loading import load, named_in_errors
-from graphdist.api.options import Reading
+from graphdist.api.options import ReadKeywords
 from graphdist.api.reference import Reference
 from graphdist.errors import UsageError
 from graphdist.measures.measure import Measure
@@ -57,9 +57,9 @@ class GraphDistance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
     def fit(self, X: Any, y: Any = None) -> Self:
         reading = self.get_params(deep=False)
         measure = resolve_measure(reading.pop("measure"))
-        loaded = load(X, cast(Reading, reading))
+        loaded = load(X, cast(ReadKeywords, reading))
         with named_in_errors(loaded.names):
-            self._reading, self._reference = cast(Reading, reading), Reference.fitted(measure, loaded)
+            self._reading, self._reference = cast(ReadKeywords, reading), Reference.fitted(measure, loaded)
         self.graphs_, self.nodes_ = loaded.names, list(loaded.frame.nodes)
         self._n_features_out = len(loaded.graphs)
         return self

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from msgspec.structs import replace
 
 from graphdist.api.conversion import NodeIds, graph_edges, is_instance, is_matrix_frame, options_for
-from graphdist.api.options import Reading, checked
+from graphdist.api.options import ReadKeywords, checked
 from graphdist.engines.embedded.engine import EmbeddedEngine
 from graphdist.errors import InputError, TooLargeError, UsageError
 from graphdist.graphs.graph import NARROW_NODES, Graph, edge_keys
@@ -43,7 +43,7 @@ class _Item(NamedTuple):
     merged: Graph | None = None  # if its edges have been through the rules already
 
 
-def load(graphs: Any, reading: Reading, earlier: Loaded | None = None) -> Loaded:
+def load(graphs: Any, reading: ReadKeywords, earlier: Loaded | None = None) -> Loaded:
     """With `earlier`, on its direction and its node index, which grows at the end."""
     options, declared = checked(reading)
     ids = NodeIds(earlier.node_ids if earlier else {})

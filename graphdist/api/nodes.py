@@ -7,7 +7,7 @@ import pandas as pd
 
 from graphdist.api.loading import load
 from graphdist.api.matrices import labelled
-from graphdist.api.options import Reading
+from graphdist.api.options import ReadKeywords
 from graphdist.engines.machine import default_memory
 from graphdist.errors import UsageError
 from graphdist.measures.measure import Measure
@@ -16,7 +16,7 @@ from graphdist.similarity.nodes import node_measure, similarity_matrix, similari
 
 
 def node_similarity(
-    graph: Any, measure: str | Measure = "gsim", *, node: Hashable | None = None, **reading: Unpack[Reading]
+    graph: Any, measure: str | Measure = "gsim", *, node: Hashable | None = None, **reading: Unpack[ReadKeywords]
 ) -> Any:
     """How alike each pair of a graph's nodes is under gsim, simrank or pagesim, as a DataFrame labelled by node.
 

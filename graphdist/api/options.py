@@ -10,7 +10,7 @@ from graphdist.readers.options import ReadOptions
 from graphdist.settings import refuse_unknown, select
 
 
-class Reading(TypedDict, total=False):
+class ReadKeywords(TypedDict, total=False):
     """The reading flags of `graphdist run`, with `nodes` as a collection of ids."""
 
     directed: bool | None
@@ -33,7 +33,7 @@ class Reading(TypedDict, total=False):
     until: str | None
 
 
-def checked(reading: Reading) -> tuple[ReadOptions, list[Hashable] | None]:
+def checked(reading: ReadKeywords) -> tuple[ReadOptions, list[Hashable] | None]:
     """The options, and the declared nodes."""
     refuse_unknown(reading, ReadOptions)
     # A parameter search hands over NumPy's numbers.

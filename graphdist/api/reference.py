@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from graphdist.api.loading import Loaded
 from graphdist.api.matrices import refuse_matrix_past_memory
-from graphdist.distances.cells import CELLS, Cutting
+from graphdist.distances.cells import CELLS, CellLayout
 from graphdist.distances.embed import embed
 from graphdist.distances.join import Join
 from graphdist.distances.pairs import pair_matrix
@@ -22,22 +22,24 @@ from graphdist.measures.measure import Measure
 @dataclass(frozen=True, eq=False)
 class Reference:
     loaded: Loaded
-    cutting: Cutting  # with the measure, and the frame that was fitted to these graphs
+    cell_layout: CellLayout  # with the measure, and the frame that was fitted to these graphs
     cells: pa.Table | None  # None if they are quick to make again, or too large to keep
 
     @classmethod
     def fitted(cls, measure: Measure, loaded: Loaded) -> Reference:
         engine, roster = EmbeddedEngine(), roster_of(loaded.graphs)
         cost = refuse_too_large(engine, measure, loaded.frame, roster)
-        cutting = Cutting.of(measure, fit_frame(measure, loaded.frame, loaded.graphs), float(roster.edges.mean()))
+        cell_layout = CellLayout.of(
+            measure, fit_frame(measure, loaded.frame, loaded.graphs), float(roster.edges.mean())
+        )
         if not measure.worth_storing or (1 + roster.signed) * cost.embedding_bytes > engine.driver_memory:
-            return cls(loaded, cutting, None)
-        cells = embed(engine, cutting, packed_rows(engine, roster, loaded.graphs), roster)
-        return cls(loaded, cutting, engine.collect(cells))
+            return cls(loaded, cell_layout, None)
+        cells = embed(engine, cell_layout, packed_rows(engine, roster, loaded.graphs), roster)
+        return cls(loaded, cell_layout, engine.collect(cells))
 
     def distances(self, others: Loaded | None = None) -> NDArray[np.float64]:
         """A row for each of the others, or else of these graphs, and a column for each of these."""
-        engine, measure, frame = EmbeddedEngine(), self.cutting.measure, self.cutting.frame
+        engine, measure, frame = EmbeddedEngine(), self.cell_layout.measure, self.cell_layout.frame
         new = others.graphs if others else []
         refuse_matrix_past_memory(len(new or self.loaded.graphs), len(self.loaded.graphs))
         if others and others.frame.n > frame.n:
@@ -49,13 +51,17 @@ class Reference:
             frame = replace(frame, nodes=others.frame.nodes)
         graphs = [*(replace(graph, n=frame.n) for graph in self.loaded.graphs), *new]
         roster, old = roster_of(graphs), len(self.loaded.graphs)
-        cutting = Cutting.of(measure, frame, float(roster.edges.mean())).as_stored(self.cutting.rows_per_cell)
+        cell_layout = CellLayout.of(measure, frame, float(roster.edges.mean())).as_stored(
+            self.cell_layout.rows_per_cell
+        )
         parts: list[Data] = []
         first = 0
-        if self.cells is not None and cutting.rows_per_cell == self.cutting.rows_per_cell:
+        if self.cells is not None and cell_layout.rows_per_cell == self.cell_layout.rows_per_cell:
             parts, first = [engine.from_batches(self.cells.to_batches(), CELLS)], old
         if first < len(graphs):
             rest = roster.take(np.arange(first, len(graphs)))
-            parts.append(embed(engine, cutting, packed_rows(engine, rest, graphs[first:]), rest))
-        join = Join.planned(engine, cutting, roster, scalars_of(measure, graphs), old if new else 0, among_new=not new)
+            parts.append(embed(engine, cell_layout, packed_rows(engine, rest, graphs[first:]), rest))
+        join = Join.planned(
+            engine, cell_layout, roster, scalars_of(measure, graphs), old if new else 0, among_new=not new
+        )
         return np.ascontiguousarray(pair_matrix(engine, join, engine.union(parts)).T)

@@ -6,9 +6,9 @@ import click
 
 from graphdist.analysis.options import AnalysisOptions
 from graphdist.cli.engine import EngineOptions, open_engine
-from graphdist.cli.options import flags, typed
+from graphdist.cli.options import flags, given_settings
 from graphdist.cli.summary import NEW_ANOMALY_EXIT_CODE, has_new_anomaly, print_summary
-from graphdist.readers.options import LabelOptions
+from graphdist.readers.labels.options import LabelOptions
 from graphdist.settings import select
 
 
@@ -19,7 +19,7 @@ def command(root: str, **values: Any) -> int:
     """Analyze a run again, with other labels or clusters. No distance is recomputed."""
     from graphdist.workflows.reanalyze import reanalyze
 
-    settings = typed(values)
+    settings = given_settings(values)
     options = select(AnalysisOptions, settings)
     with open_engine(select(EngineOptions, settings)) as engine:
         summary = reanalyze(engine, root, settings)

@@ -8,7 +8,7 @@ import click
 import msgspec
 
 from graphdist.cli.engine import EngineOptions, open_engine
-from graphdist.cli.options import flags, typed
+from graphdist.cli.options import flags, given_settings
 from graphdist.cli.table import format_table
 from graphdist.errors import printable
 from graphdist.settings import select
@@ -34,7 +34,7 @@ def command(root: str, a: str, b: str, measure: str | None, top: int, as_json: b
     from graphdist.runs.publishing import open_run
     from graphdist.workflows.explain import explain
 
-    with open_engine(select(EngineOptions, typed(values))) as engine:
+    with open_engine(select(EngineOptions, given_settings(values))) as engine:
         found = explain(open_run(engine.store, root), measure, a, b, edges=top)
     click.echo(json.dumps(msgspec.to_builtins(found), indent=2) if as_json else "\n\n".join(_paragraphs(found, top)))
 

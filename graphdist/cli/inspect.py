@@ -8,10 +8,11 @@ import click
 
 from graphdist.cli.engine import EngineOptions, open_engine
 from graphdist.cli.job import Inputs
-from graphdist.cli.options import flags, typed
+from graphdist.cli.options import flags, given_settings
 from graphdist.cli.table import format_table
 from graphdist.errors import UsageError, printable
-from graphdist.readers.options import LabelOptions, ReadOptions
+from graphdist.readers.labels.options import LabelOptions
+from graphdist.readers.options import ReadOptions
 from graphdist.readers.rules.columns import listing
 from graphdist.settings import select
 from graphdist.units import format_size
@@ -40,7 +41,7 @@ def command(config: str | None, **values: Any) -> None:
     from graphdist.measures.registry import BUILT_IN, parse_measure
     from graphdist.readers.labels.resolve import display_names, resolve_labels
 
-    settings = typed(values, config)
+    settings = given_settings(values, config)
     inputs = select(Inputs, settings).inputs
     labelling, compare = select(LabelOptions, settings), select(CompareOptions, settings)
     if not inputs:

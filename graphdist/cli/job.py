@@ -9,10 +9,11 @@ from msgspec import Struct
 
 from graphdist.analysis.options import AnalysisOptions
 from graphdist.cli.engine import EngineOptions, open_engine
-from graphdist.cli.options import Command, flags, typed
+from graphdist.cli.options import Command, flags, given_settings
 from graphdist.cli.summary import NEW_ANOMALY_EXIT_CODE, has_new_anomaly, print_summary
 from graphdist.errors import UsageError, printable
-from graphdist.readers.options import LabelOptions, ReadOptions
+from graphdist.readers.labels.options import LabelOptions
+from graphdist.readers.options import ReadOptions
 from graphdist.settings import refuse_unknown, select
 from graphdist.workflows.options import CompareOptions, OutputOptions
 
@@ -34,7 +35,7 @@ def job_options(own: type[Struct]) -> Callable[[Command], Command]:
 
 def perform(job: str, own: type[Struct], values: Mapping[str, Any]) -> int:
     """Check every setting, then do the job of this name from workflows.run, and give the exit code."""
-    settings = typed({key: value for key, value in values.items() if key != "config"}, values.get("config"))
+    settings = given_settings({key: value for key, value in values.items() if key != "config"}, values.get("config"))
     structs: Sequence[type[Struct]] = (Inputs, OutputOptions, own, *_SHARED)
     refuse_unknown(settings, *structs)
     for struct in structs:

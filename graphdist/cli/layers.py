@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from graphdist.cli.engine import EngineOptions, open_engine
-from graphdist.cli.options import typed
+from graphdist.cli.options import given_settings
 from graphdist.cli.pair_table import check_destination, collect_graphs, deliver, pair_options
 from graphdist.errors import InputError, UsageError
 from graphdist.readers.options import ReadOptions
@@ -36,7 +36,7 @@ def command(
     from graphdist.measures.registry import parse_measure
     from graphdist.similarity.layers import layer_similarity
 
-    measure, settings = parse_measure(spec), typed(values)
+    measure, settings = parse_measure(spec), given_settings(values)
     if not isinstance(measure, GSim):
         raise UsageError(f"layers are compared by gsim alone, not by {spec!r}")
     if not _COUPLINGS[0] <= coupling <= _COUPLINGS[1]:

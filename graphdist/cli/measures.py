@@ -55,7 +55,7 @@ def _described(spec: str, measure: Measure, in_full: bool) -> list[str]:
 
 
 def _costs(measure: Measure, frame: Frame, edges: int) -> list[str]:
-    from graphdist.distances.cells import Cutting
+    from graphdist.distances.cells import CellLayout
 
-    sizes = measure.cost(frame, edges).working_bytes, Cutting.of(measure, frame, edges).graph_bytes
+    sizes = measure.cost(frame, edges).working_bytes, CellLayout.of(measure, frame, edges).graph_bytes
     return [*map(format_size, sizes), "change nothing" if measure.survives_new_nodes else "recompute all pairs"]

@@ -7,7 +7,7 @@ import click
 import msgspec
 
 from graphdist.cli.engine import EngineOptions, open_engine
-from graphdist.cli.options import flags, typed
+from graphdist.cli.options import flags, given_settings
 from graphdist.cli.table import format_table
 from graphdist.errors import printable
 from graphdist.readers.options import ReadOptions
@@ -29,7 +29,7 @@ def command(root: str, query: str, measure: str | None, top: int, as_json: bool,
     from graphdist.runs.publishing import open_run
     from graphdist.workflows.nearest import nearest
 
-    settings = typed(values)
+    settings = given_settings(values)
     with open_engine(select(EngineOptions, settings)) as engine:
         found = nearest(engine, open_run(engine.store, root), measure, query, top, settings)
     if found.new_nodes:

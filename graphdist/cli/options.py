@@ -31,7 +31,7 @@ def flags(*structs: type[msgspec.Struct]) -> Callable[[Command], Command]:
     return decorate
 
 
-def typed(values: Mapping[str, Any], config: str | None = None) -> dict[str, Any]:
+def given_settings(values: Mapping[str, Any], config: str | None = None) -> dict[str, Any]:
     """The flags that were typed, on top of a config file's keys."""
     settings = _read_config(config) if config else {}
     given = {key: value for key, value in values.items() if value is not None and value != ()}

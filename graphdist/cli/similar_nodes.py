@@ -6,10 +6,11 @@ from typing import Any
 import click
 
 from graphdist.cli.engine import EngineOptions, open_engine
-from graphdist.cli.options import typed
+from graphdist.cli.options import given_settings
 from graphdist.cli.pair_table import check_destination, collect_graphs, deliver, pair_options
 from graphdist.errors import UsageError
-from graphdist.readers.options import LabelOptions, ReadOptions
+from graphdist.readers.labels.options import LabelOptions
+from graphdist.readers.options import ReadOptions
 from graphdist.settings import select
 
 _MOST_IDS_TO_SUGGEST_FROM = 10_000
@@ -45,7 +46,7 @@ def command(
     from graphdist.readers.labels.resolve import display_names
     from graphdist.similarity.nodes import most_similar, most_similar_to_each, node_measure, top_pairs
 
-    measure, settings = node_measure(parse_measure(spec)), typed(values)
+    measure, settings = node_measure(parse_measure(spec)), given_settings(values)
     check_destination(out, as_json)
     if each and node is not None:
         raise UsageError("--each lists every node; leave it out, or leave out --node")

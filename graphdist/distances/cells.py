@@ -28,7 +28,7 @@ _NO_KEYS, _NO_VALUES = np.empty(0, np.uint32), np.empty(0, np.float32)
 
 
 @dataclass(frozen=True)
-class Cutting:
+class CellLayout:
     """How all embeddings under one measure are laid out.
 
     Of a triangle, the diagonal is scaled so that twice the triangle's total is the whole matrix's.
@@ -45,7 +45,7 @@ class Cutting:
     rows_per_cell: int
 
     @classmethod
-    def of(cls, measure: Measure, frame: Frame, mean_edges: float) -> Cutting:
+    def of(cls, measure: Measure, frame: Frame, mean_edges: float) -> CellLayout:
         form = measure.form(frame)
         rows, width = frame.n if measure.per_node else 1, compared_width(measure, form)
         triangular, sparse = is_triangular(measure, form), form.sparse and measure.comparison != "euclidean"
@@ -54,7 +54,7 @@ class Cutting:
         per_cell = _SPARSE_CELL_ENTRIES * rows / max(entries, 1) if sparse else _DENSE_CELL_VALUES / max(width, 1)
         return cls(measure, frame, form, rows, width, triangular, sparse, entries, int(min(max(per_cell, 1), 1 << 30)))
 
-    def as_stored(self, rows_per_cell: int) -> Cutting:
+    def as_stored(self, rows_per_cell: int) -> CellLayout:
         """Cut like earlier embeddings, unless the collection has outgrown their cells."""
         usable = rows_per_cell and min(rows_per_cell, self.rows) <= _MAX_OVERSIZE * self.rows_per_cell
         return replace(self, rows_per_cell=rows_per_cell) if usable else self
@@ -75,7 +75,7 @@ class Cutting:
         return self.entries * ((12 if self.rows > NARROW_NODES else 8) if self.sparse else 4)
 
 
-class Cut(NamedTuple):
+class FlatEmbedding(NamedTuple):
     """One sign part of one graph, flat, with the bounds of its cells."""
 
     graph: int
@@ -86,19 +86,21 @@ class Cut(NamedTuple):
     bounds: NDArray[np.int64]
 
 
-def cut_graphs(cutting: Cutting, graphs: Iterable[tuple[int, Graph]], name_of: Callable[[int], str]) -> Iterator[Cut]:
+def flat_embeddings(
+    cell_layout: CellLayout, graphs: Iterable[tuple[int, Graph]], name_of: Callable[[int], str]
+) -> Iterator[FlatEmbedding]:
     """Embed and cut some numbered graphs. An error names the graph that caused it."""
-    measure = cutting.measure
+    measure = cell_layout.measure
     parts = [(number, sign, part) for number, graph in graphs for sign, part in sign_parts(measure, graph)]
-    matrices = measure.embed_each([part for *_, part in parts], cutting.frame)
+    matrices = measure.embed_each([part for *_, part in parts], cell_layout.frame)
     for number, sign, _ in parts:
         try:
-            yield _cut(cutting, number, sign, relative(measure, next(matrices), cutting.form))
+            yield _cut(cell_layout, number, sign, relative(measure, next(matrices), cell_layout.form))
         except (InputError, TooLargeError) as error:
             raise type(error)(f"graph {name_of(number)}: {error}") from None
 
 
-def cell_rows(cuts: Sequence[Cut]) -> pa.RecordBatch:
+def cell_rows(cuts: Sequence[FlatEmbedding]) -> pa.RecordBatch:
     """The cells of some cuts as one batch; for a single cut, without a copy."""
     sizes = np.concatenate([cut.bounds[1:] - cut.bounds[:-1] for cut in cuts])
     filled = np.flatnonzero(sizes)
@@ -122,41 +124,45 @@ def cell_rows(cuts: Sequence[Cut]) -> pa.RecordBatch:
     return pa.record_batch(columns, names=CELLS.names)
 
 
-def _cut(cutting: Cutting, number: int, part: int, matrix: Matrix) -> Cut:
-    if not cutting.sparse:
-        return Cut(number, part, cutting.width, _NO_KEYS, _flat(as_dense(matrix), cutting), cutting.value_bounds)
-    keys, values = _entries(matrix, cutting)
+def _cut(cell_layout: CellLayout, number: int, part: int, matrix: Matrix) -> FlatEmbedding:
+    if not cell_layout.sparse:
+        return FlatEmbedding(
+            number, part, cell_layout.width, _NO_KEYS, _flat(as_dense(matrix), cell_layout), cell_layout.value_bounds
+        )
+    keys, values = _entries(matrix, cell_layout)
     # Searching for the first key of each inner bound, where the keys' type can express it.
     half = 4 * keys.itemsize
-    inner = cutting.row_bounds[1:-1]
+    inner = cell_layout.row_bounds[1:-1]
     found = np.searchsorted(keys, (inner[inner < 1 << half] << half).astype(keys.dtype))
     bounds = np.concatenate([[0], found, np.full(len(inner) - len(found) + 1, len(keys))])
-    return Cut(number, part, keys.itemsize, keys, values, bounds)
+    return FlatEmbedding(number, part, keys.itemsize, keys, values, bounds)
 
 
-def _flat(matrix: NDArray[Any], cutting: Cutting) -> NDArray[np.float32]:
-    if matrix.shape != (cutting.rows, cutting.width):
-        raise InputError(f"the measure gave a matrix of shape {matrix.shape}, not {(cutting.rows, cutting.width)}")
-    if not cutting.triangular:
+def _flat(matrix: NDArray[Any], cell_layout: CellLayout) -> NDArray[np.float32]:
+    if matrix.shape != (cell_layout.rows, cell_layout.width):
+        raise InputError(
+            f"the measure gave a matrix of shape {matrix.shape}, not {(cell_layout.rows, cell_layout.width)}"
+        )
+    if not cell_layout.triangular:
         return _stored(matrix).reshape(-1)
-    np.fill_diagonal(matrix, matrix.diagonal() * _diagonal_scale(cutting))
-    return _stored(matrix[_lower_triangle(cutting.rows)])
+    np.fill_diagonal(matrix, matrix.diagonal() * _diagonal_scale(cell_layout))
+    return _stored(matrix[_lower_triangle(cell_layout.rows)])
 
 
-def _entries(matrix: Matrix, cutting: Cutting) -> tuple[NDArray[Any], NDArray[np.float32]]:
+def _entries(matrix: Matrix, cell_layout: CellLayout) -> tuple[NDArray[Any], NDArray[np.float32]]:
     if not isinstance(matrix, Graph):
         from scipy.sparse import csr_array
 
         rows = csr_array(matrix)
         rows.sum_duplicates()
         wide = max(rows.shape) > NARROW_NODES
-        keys = edge_keys(np.repeat(np.arange(cutting.rows), np.diff(rows.indptr)), rows.indices, wide)
-        matrix = Graph(cutting.rows, True, keys, rows.data)
-    if cutting.triangular and matrix.directed:
+        keys = edge_keys(np.repeat(np.arange(cell_layout.rows), np.diff(rows.indptr)), rows.indices, wide)
+        matrix = Graph(cell_layout.rows, True, keys, rows.data)
+    if cell_layout.triangular and matrix.directed:
         matrix = matrix.select(matrix.sources >= matrix.targets)
     values = matrix.weights
-    if cutting.triangular and (loops := matrix.sources == matrix.targets).any():
-        values = np.where(loops, _diagonal_scale(cutting), 1) * matrix.values
+    if cell_layout.triangular and (loops := matrix.sources == matrix.targets).any():
+        values = np.where(loops, _diagonal_scale(cell_layout), 1) * matrix.values
     return matrix.keys, _NO_VALUES if values is None else _stored(values)
 
 
@@ -170,8 +176,8 @@ def _stored(values: NDArray[Any]) -> NDArray[np.float32]:
     return np.ascontiguousarray(values, np.float32)
 
 
-def _diagonal_scale(cutting: Cutting) -> float:
-    return 0.5 if cutting.measure.comparison == "l1" else 0.5**0.5
+def _diagonal_scale(cell_layout: CellLayout) -> float:
+    return 0.5 if cell_layout.measure.comparison == "l1" else 0.5**0.5
 
 
 @lru_cache(maxsize=2)

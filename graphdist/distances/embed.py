@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from graphdist.distances.cells import CELLS, Cut, Cutting, cell_rows, cut_graphs
+from graphdist.distances.cells import CELLS, CellLayout, FlatEmbedding, cell_rows, flat_embeddings
 from graphdist.distances.roster import Roster, keyed
 from graphdist.distances.rows import sign_parts
 from graphdist.engines.engine import Batches, Data, Engine
@@ -55,16 +55,16 @@ def fit(engine: Engine, measure: Measure, frame: Frame, packed: Data, roster: Ro
     return replace(frame, state=decode_state(learned))
 
 
-def embed(engine: Engine, cutting: Cutting, packed: Data, roster: Roster) -> Data:
+def embed(engine: Engine, cell_layout: CellLayout, packed: Data, roster: Roster) -> Data:
     """The cells of the roster's graphs. Other packed rows are passed over."""
-    frame, names = cutting.frame, dict(zip(roster.numbers.tolist(), roster.ids.to_pylist(), strict=True))
+    frame, names = cell_layout.frame, dict(zip(roster.numbers.tolist(), roster.ids.to_pylist(), strict=True))
 
     def to_cells(batches: Batches) -> Iterator[pa.RecordBatch]:
-        pending: list[Cut] = []
+        pending: list[FlatEmbedding] = []
         pending_bytes = 0
         for batch in batches:
             wanted = (entry for entry in unpack([batch], frame.n, frame.directed) if entry[0] in names)
-            for cut in cut_graphs(cutting, wanted, names.__getitem__):
+            for cut in flat_embeddings(cell_layout, wanted, names.__getitem__):
                 pending.append(cut)
                 pending_bytes += cut.keys.nbytes + cut.values.nbytes
                 if pending_bytes >= _BATCH_BYTES:
@@ -73,13 +73,13 @@ def embed(engine: Engine, cutting: Cutting, packed: Data, roster: Roster) -> Dat
         if pending:
             yield cell_rows(pending)
 
-    working = cutting.measure.cost(frame, float(roster.edges.max(initial=0))).working_bytes
-    if not cutting.measure.worth_storing and working <= engine.task_memory:
+    working = cell_layout.measure.cost(frame, float(roster.edges.max(initial=0))).working_bytes
+    if not cell_layout.measure.worth_storing and working <= engine.task_memory:
         return engine.map(packed, to_cells, CELLS)
     # Embedding is the slow stage, so it is spread by graph, however the packed rows happen to be partitioned.
     count = len(roster.numbers)
-    tasks = max(_TASKS_PER_CORE * engine.cores, ceil(count * cutting.graph_bytes / _TASK_OUTPUT_BYTES))
-    rounds = ceil(count * (cutting.graph_bytes + 8192) / (engine.cores * _LEAST_TASK_BYTES))
+    tasks = max(_TASKS_PER_CORE * engine.cores, ceil(count * cell_layout.graph_bytes / _TASK_OUTPUT_BYTES))
+    rounds = ceil(count * (cell_layout.graph_bytes + 8192) / (engine.cores * _LEAST_TASK_BYTES))
     tasks = min(tasks, engine.cores * rounds)
     if working > engine.task_memory:
         tasks = int(engine.lone_task_memory // working)

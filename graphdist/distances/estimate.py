@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from graphdist.distances.cells import Cutting
+from graphdist.distances.cells import CellLayout
 from graphdist.engines.engine import Engine
 from graphdist.measures.measure import Frame, Measure
 from graphdist.units import format_size
@@ -24,7 +24,7 @@ def estimate(measure: Measure, frame: Frame, edges: NDArray[Any], engine: Engine
     """For graphs with these numbers of edges."""
     count = len(edges)
     task_bytes = measure.cost(frame, float(edges.max(initial=0))).working_bytes
-    embedding_bytes = count * Cutting.of(measure, frame, float(edges.sum()) / max(count, 1)).graph_bytes
+    embedding_bytes = count * CellLayout.of(measure, frame, float(edges.sum()) / max(count, 1)).graph_bytes
     refusal = None
     if task_bytes > engine.lone_task_memory:
         refusal = (

@@ -9,7 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from graphdist.compare.tile import Tile
-from graphdist.distances.cells import Cutting
+from graphdist.distances.cells import CellLayout
 from graphdist.distances.plan import Plan, plan_join, slab_of_cell
 from graphdist.distances.roster import Roster, by_graph
 from graphdist.distances.slab import Slab
@@ -27,7 +27,7 @@ _SUMS_PER_ROW = 1 << 14
 class Join:
     """A planned comparison of a roster's graphs, of which the first `plan.old` are the old ones."""
 
-    cutting: Cutting
+    cell_layout: CellLayout
     roster: Roster
     scalars: NDArray[np.float64]
     plan: Plan
@@ -36,22 +36,22 @@ class Join:
     def planned(
         cls,
         engine: Engine,
-        cutting: Cutting,
+        cell_layout: CellLayout,
         roster: Roster,
         scalars: NDArray[np.float64],
         old: int = 0,
         among_new: bool = True,
     ) -> Join:
-        new, each = len(roster.numbers) - old, _graph_bytes(cutting, roster)
-        plan = plan_join(cutting, old, new, among_new, each, engine.cores, engine.task_memory)
-        return cls(cutting, roster, scalars, plan)
+        new, each = len(roster.numbers) - old, _graph_bytes(cell_layout, roster)
+        plan = plan_join(cell_layout, old, new, among_new, each, engine.cores, engine.task_memory)
+        return cls(cell_layout, roster, scalars, plan)
 
     @property
     def shuffle_bytes(self) -> int:
-        return round(self.plan.moved_bytes(_graph_bytes(self.cutting, self.roster)))
+        return round(self.plan.moved_bytes(_graph_bytes(self.cell_layout, self.roster)))
 
     def run(self, engine: Engine, cells: Data, sink: Sink, schema: pa.Schema) -> Data:
-        cutting, scalars, plan = self.cutting, self.scalars, self.plan
+        cell_layout, scalars, plan = self.cell_layout, self.scalars, self.plan
         if not plan.tiles:
             return engine.from_batches([], schema)
         count = len(self.roster.numbers)
@@ -60,14 +60,14 @@ class Join:
 
         def slab_totals(tile_number: int, batches: Batches) -> NDArray[np.float64]:
             tile, members = plan.members(tile_number)
-            slab = Slab(cutting, tile)
+            slab = Slab(cell_layout, tile)
             for batch in batches:
                 slab.add_rows(batch, np.searchsorted(members, row_of[batch["graph"].to_numpy()]))
             return slab.totals(contents[members])
 
         def deliver(tile_number: int, totals: NDArray[np.float64]) -> Batches:
             tile, members = plan.members(tile_number)
-            return sink(tile, members, finish(cutting, tile, totals, scalars[:, members], contents[members]))
+            return sink(tile, members, finish(cell_layout, tile, totals, scalars[:, members], contents[members]))
 
         def whole_tile(tile_number: int, batches: Batches) -> Batches:
             return deliver(tile_number, slab_totals(tile_number, batches))
@@ -80,7 +80,7 @@ class Join:
 
         block_of = np.searchsorted(plan.bounds, np.arange(count), "right") - 1
         first_keys = by_graph(self.roster.numbers, block_of * plan.slabs)
-        routed = engine.look_up(cells, "key", {"graph": first_keys, "cell": slab_of_cell(cutting, plan.slabs)})
+        routed = engine.assign(cells, "key", {"graph": first_keys, "cell": slab_of_cell(cell_layout, plan.slabs)})
         if plan.slabs == 1:
             return engine.group(routed, len(plan.tiles), whole_tile, schema, plan.routes())
         partial = engine.group(routed, len(plan.tiles) * plan.slabs, one_slab, _PARTIAL_SUMS, plan.routes())
@@ -88,20 +88,26 @@ class Join:
 
 
 def finish(
-    cutting: Cutting, tile: Tile, totals: NDArray[np.float64], scalars: NDArray[np.float64], contents: NDArray[Any]
+    cell_layout: CellLayout,
+    tile: Tile,
+    totals: NDArray[np.float64],
+    scalars: NDArray[np.float64],
+    contents: NDArray[Any],
 ) -> NDArray[np.float64]:
     """The measure's last step. Copies are set to exactly 0, whatever rounding made of them."""
     np.maximum(totals, 0, out=totals)
     first, second = scalars[:, tile.first, None], scalars[:, None, tile.second]
-    distances = cutting.measure.finish(totals, first, second, cutting.frame)
+    distances = cell_layout.measure.finish(totals, first, second, cell_layout.frame)
     distances[contents[tile.first, None] == contents[tile.second]] = 0
     return distances
 
 
-def _graph_bytes(cutting: Cutting, roster: Roster) -> float:
-    if cutting.sparse and not cutting.measure.worth_storing:  # the edges themselves, which need no values if all are 1
-        return cutting.graph_bytes - (0 if roster.weighted else 4 * cutting.entries)
-    return cutting.graph_bytes * (2 if roster.signed and not cutting.measure.takes_signs else 1)
+def _graph_bytes(cell_layout: CellLayout, roster: Roster) -> float:
+    if (
+        cell_layout.sparse and not cell_layout.measure.worth_storing
+    ):  # the edges themselves, which need no values if all are 1
+        return cell_layout.graph_bytes - (0 if roster.weighted else 4 * cell_layout.entries)
+    return cell_layout.graph_bytes * (2 if roster.signed and not cell_layout.measure.takes_signs else 1)
 
 
 def _partial_sums(tile_number: int, totals: NDArray[np.float64]) -> pa.RecordBatch:

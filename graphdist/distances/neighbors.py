@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from graphdist.compare.tile import Tile
 from graphdist.distances.join import Join
 from graphdist.distances.pairs import mirrored, repeated
+from graphdist.distances.schemas import NEIGHBOR_ROWS
 from graphdist.engines.engine import Batches, Data, Engine
 from graphdist.graphs.binary import binary_column, binary_values
-from graphdist.runs.layout import NEIGHBOR_ROWS
 
 # Graphs go by their place in the collection, and `key` is the stretch of places that one task merges.
 _CANDIDATES = pa.schema(
@@ -60,7 +60,7 @@ def neighbor_rows(engine: Engine, join: Join, cells: Data, spec: str, keep: int,
 
     candidates = join.run(engine, cells, best_of_tile, _CANDIDATES)
     if earlier is not None:
-        candidates = engine.union([candidates, engine.keep(engine.map(earlier, from_stored, _CANDIDATES))])
+        candidates = engine.union([candidates, engine.persist(engine.map(earlier, from_stored, _CANDIDATES))])
     return engine.group(candidates, -(-len(ids) // _PLACES_PER_TASK), merge, NEIGHBOR_ROWS)
 
 

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from graphdist.compare.tile import Tile
 from graphdist.distances.join import Join
+from graphdist.distances.schemas import DISTANCE_ROWS
 from graphdist.engines.engine import Batches, Data, Engine
 from graphdist.graphs.binary import binary_column, binary_values
-from graphdist.runs.layout import DISTANCE_ROWS
 
 _PAIRS_PER_BATCH = 1 << 19
 _TILES = pa.schema([("top", pa.int32()), ("left", pa.int32()), ("columns", pa.int32()), ("distances", pa.binary())])

@@ -10,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from graphdist.compare.tile import Tile
-from graphdist.distances.cells import Cutting, cut_graphs
+from graphdist.distances.cells import CellLayout, flat_embeddings
 from graphdist.distances.embed import embed, fit, fit_sample, fitted_state, gather_scalars
 from graphdist.distances.estimate import Estimate, estimate
 from graphdist.distances.join import Join, finish
@@ -41,13 +41,13 @@ def distance_matrix(
     engine: Engine | None, measure: Measure, frame: Frame, graphs: Sequence[Graph]
 ) -> NDArray[np.float64]:
     """All pairs under a fitted frame. With no engine, inline and as one tile."""
-    cutting = Cutting.of(measure, frame, sum(graph.edges for graph in graphs) / len(graphs))
+    cell_layout = CellLayout.of(measure, frame, sum(graph.edges for graph in graphs) / len(graphs))
     if engine is None:
-        return _inline(cutting, graphs)
+        return _inline(cell_layout, graphs)
     roster = roster_of(graphs)
     refuse_too_large(engine, measure, frame, roster)
-    join = Join.planned(engine, cutting, roster, scalars_of(measure, graphs))
-    return pair_matrix(engine, join, embed(engine, cutting, packed_rows(engine, roster, graphs), roster))
+    join = Join.planned(engine, cell_layout, roster, scalars_of(measure, graphs))
+    return pair_matrix(engine, join, embed(engine, cell_layout, packed_rows(engine, roster, graphs), roster))
 
 
 def distance_rows(engine: Engine, spec: str, measure: Measure, collection: Collection) -> Data:
@@ -56,9 +56,9 @@ def distance_rows(engine: Engine, spec: str, measure: Measure, collection: Colle
     frame = Frame(collection.nodes, collection.directed)
     refuse_too_large(engine, measure, frame, roster)
     frame = fit(engine, measure, frame, packed, roster)
-    cutting = Cutting.of(measure, frame, float(roster.edges.mean()))
-    join = Join.planned(engine, cutting, roster, gather_scalars(engine, measure, frame, packed, roster))
-    return pair_rows(engine, join, embed(engine, cutting, packed, roster), spec)
+    cell_layout = CellLayout.of(measure, frame, float(roster.edges.mean()))
+    join = Join.planned(engine, cell_layout, roster, gather_scalars(engine, measure, frame, packed, roster))
+    return pair_rows(engine, join, embed(engine, cell_layout, packed, roster), spec)
 
 
 def roster_of(graphs: Sequence[Graph], first_number: int = 0) -> Roster:
@@ -88,9 +88,9 @@ def refuse_too_large(engine: Engine, measure: Measure, frame: Frame, roster: Ros
     return cost
 
 
-def _inline(cutting: Cutting, graphs: Sequence[Graph]) -> NDArray[np.float64]:
+def _inline(cell_layout: CellLayout, graphs: Sequence[Graph]) -> NDArray[np.float64]:
     tile = Tile(len(graphs))
-    slab = Slab(cutting, tile)
-    slab.add_cuts(cut_graphs(cutting, enumerate(graphs), str))
+    slab = Slab(cell_layout, tile)
+    slab.add_cuts(flat_embeddings(cell_layout, enumerate(graphs), str))
     contents = np.array([graph.digest() for graph in graphs])
-    return mirrored(finish(cutting, tile, slab.totals(contents), scalars_of(cutting.measure, graphs), contents))
+    return mirrored(finish(cell_layout, tile, slab.totals(contents), scalars_of(cell_layout.measure, graphs), contents))

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphdist.compare.tile import Tile
-from graphdist.distances.cells import Cutting
+from graphdist.distances.cells import CellLayout
 from graphdist.errors import TooLargeError
 from graphdist.units import format_size
 
@@ -72,10 +72,10 @@ class Plan:
 
 
 def plan_join(
-    cutting: Cutting, old: int, new: int, among_new: bool, graph_bytes: float, cores: int, memory: int
+    cell_layout: CellLayout, old: int, new: int, among_new: bool, graph_bytes: float, cores: int, memory: int
 ) -> Plan:
     """The plan that moves the fewest bytes while each task fits `memory` and every core has work."""
-    runs = len(cutting.row_bounds) - 1
+    runs = len(cell_layout.row_bounds) - 1
     pairs = old * new + among_new * new * (new - 1) / 2
     wanted = min(_TASKS_PER_CORE * cores if cores > 1 else 1, ceil(pairs * (graph_bytes + 1000) / _WORK_PER_TASK))
     fitting: list[Plan] = []
@@ -85,8 +85,8 @@ def plan_join(
         sizes = [stop - start for start, stop in pairwise(plan.bounds)] or [0]
         largest = sorted(sizes)[-2:] if old == 0 else [max(sizes[: ceil(old / block_size)]), sizes[-1]]
         held = sum(largest) * graph_bytes
-        working = _BYTES_PER_SPARSE_ENTRY * sum(largest) * cutting.entries / max(runs, 1)
-        working = working if cutting.sparse else min(_PANEL_BYTES, 2 * held)
+        working = _BYTES_PER_SPARSE_ENTRY * sum(largest) * cell_layout.entries / max(runs, 1)
+        working = working if cell_layout.sparse else min(_PANEL_BYTES, 2 * held)
         room = memory - largest[0] * largest[-1] * _BYTES_PER_PAIR - working
         if room > 0 and (needed := ceil(held / room)) <= max(runs, 1):
             slabs = max(1, needed, min(runs, ceil(wanted / max(len(plan.tiles), 1))))
@@ -102,11 +102,11 @@ def plan_join(
     return min(busy, key=lambda plan: plan.moved_bytes(graph_bytes))
 
 
-def slab_of_cell(cutting: Cutting, slabs: int) -> NDArray[np.int32]:
+def slab_of_cell(cell_layout: CellLayout, slabs: int) -> NDArray[np.int32]:
     """Slabs of about equal size. Where sparse rows are full is not known, so their cells are dealt out in turn."""
-    if cutting.sparse:
-        of_run = np.arange(len(cutting.row_bounds) - 1) % slabs
+    if cell_layout.sparse:
+        of_run = np.arange(len(cell_layout.row_bounds) - 1) % slabs
     else:
-        bounds = cutting.value_bounds
+        bounds = cell_layout.value_bounds
         of_run = (bounds[:-1] + bounds[1:]) * slabs // max(2 * bounds[-1], 1)
     return np.repeat(of_run, 2).astype(np.int32)  # a run of rows has a cell for each sign

@@ -49,7 +49,7 @@ class Roster:
 
 
 def by_graph(numbers: ArrayLike, values: ArrayLike) -> NDArray[np.int32]:
-    """A table for `look_up`: a value for each of these graph numbers, and one far below zero for any other."""
+    """A table for `assign`: a value for each of these graph numbers, and one far below zero for any other."""
     indices = np.asarray(numbers, np.int64)
     table = np.full(indices.max(initial=0) + 2, -(1 << 30), np.int32)
     table[indices] = values
@@ -58,9 +58,9 @@ def by_graph(numbers: ArrayLike, values: ArrayLike) -> NDArray[np.int32]:
 
 def keyed(engine: Engine, data: Data, numbers: ArrayLike, keys: ArrayLike) -> Data:
     """The rows of these graphs, each with its key for `group`."""
-    return engine.look_up(data, "key", {"graph": by_graph(numbers, keys)})
+    return engine.assign(data, "key", {"graph": by_graph(numbers, keys)})
 
 
 def renumbered(engine: Engine, data: Data, numbers: ArrayLike, new_numbers: ArrayLike) -> Data:
     """The rows of these graphs, under new numbers."""
-    return engine.look_up(data, "graph", {"graph": by_graph(numbers, new_numbers)})
+    return engine.assign(data, "graph", {"graph": by_graph(numbers, new_numbers)})

@@ -8,7 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from graphdist.compare.tile import DenseStack, SparseStack, Tile
-from graphdist.distances.cells import Cut, Cutting
+from graphdist.distances.cells import CellLayout, FlatEmbedding
 from graphdist.graphs.binary import binary_values
 
 _NOTHING = np.empty(0, np.float32)
@@ -17,8 +17,8 @@ _NOTHING = np.empty(0, np.float32)
 class Slab:
     """Collects cells for the graphs of a tile, which are numbered from 0 within it."""
 
-    def __init__(self, cutting: Cutting, tile: Tile) -> None:
-        self._cutting = cutting
+    def __init__(self, cell_layout: CellLayout, tile: Tile) -> None:
+        self._cell_layout = cell_layout
         self._tile = tile
         self._keys: dict[int, list[NDArray[Any]]] = {}
         self._values: dict[int, list[NDArray[np.float32]]] = {}
@@ -30,7 +30,7 @@ class Slab:
             typed_keys = keys.view(np.uint64 if width == 8 else np.uint32)
             self._add(graph, cell, width, typed_keys, values.view(np.float32))
 
-    def add_cuts(self, cuts: Iterable[Cut]) -> None:
+    def add_cuts(self, cuts: Iterable[FlatEmbedding]) -> None:
         for cut in cuts:
             keys = cut.keys.view()
             keys.flags.writeable = False  # like those from Arrow, so that each kernel is compiled once
@@ -40,9 +40,9 @@ class Slab:
 
     def totals(self, contents: NDArray[Any]) -> NDArray[np.float64]:
         """The comparison's sum over the slab's rows, for each pair of the tile."""
-        cutting, tile, comparison = self._cutting, self._tile, self._cutting.measure.comparison
+        cell_layout, tile, comparison = self._cell_layout, self._tile, self._cell_layout.measure.comparison
         # Each kernel is imported when it is needed, as numba takes half a second to start.
-        if cutting.sparse:
+        if cell_layout.sparse:
             from graphdist.compare.sparse import sparse_totals
 
             totals = sparse_totals(self._sparse_stacks(), tile, contents, squared=comparison != "l1")
@@ -53,32 +53,34 @@ class Slab:
         elif comparison == "euclidean":
             from graphdist.compare.row_norms import row_norm_totals
 
-            totals = row_norm_totals(self._dense_stacks(), tile, cutting.width)
+            totals = row_norm_totals(self._dense_stacks(), tile, cell_layout.width)
         else:
             from graphdist.compare.squared import squared_totals
 
             totals = squared_totals(self._dense_stacks(), tile, contents)
-        if cutting.triangular or comparison == "cosine":
-            totals *= 2 if cutting.triangular else 0.5
+        if cell_layout.triangular or comparison == "cosine":
+            totals *= 2 if cell_layout.triangular else 0.5
         return totals
 
     def _add(self, graph: int, cell: int, width: int, keys: NDArray[Any], values: NDArray[np.float32]) -> None:
-        cutting = self._cutting
+        cell_layout = self._cell_layout
         if cell not in self._values:
             self._keys[cell], self._values[cell] = [_NOTHING] * self._tile.graphs, [_NOTHING] * self._tile.graphs
-        if not (cutting.sparse or cutting.triangular) and width < cutting.width:  # embedded before nodes were added
-            values = np.pad(values.reshape(-1, width), [(0, 0), (0, cutting.width - width)]).reshape(-1)
+        if (
+            not (cell_layout.sparse or cell_layout.triangular) and width < cell_layout.width
+        ):  # embedded before nodes were added
+            values = np.pad(values.reshape(-1, width), [(0, 0), (0, cell_layout.width - width)]).reshape(-1)
         self._keys[cell][graph], self._values[cell][graph] = keys, values
 
     def _dense_stacks(self) -> list[DenseStack]:
-        lengths = np.diff(self._cutting.value_bounds).tolist()
+        lengths = np.diff(self._cell_layout.value_bounds).tolist()
         return [DenseStack(vectors, lengths[cell // 2]) for cell, vectors in sorted(self._values.items())]
 
     def _sparse_stacks(self) -> list[SparseStack]:
-        bounds = self._cutting.row_bounds.tolist()
+        bounds = self._cell_layout.row_bounds.tolist()
         stacks = []
         for cell, values in sorted(self._values.items()):
             start, stop = bounds[cell // 2 : cell // 2 + 2]
-            width = stop if self._cutting.triangular else self._cutting.width
+            width = stop if self._cell_layout.triangular else self._cell_layout.width
             stacks.append(SparseStack(self._keys[cell], values, start, stop - start, width))
         return stacks

@@ -36,8 +36,8 @@ class Engine(Protocol):
     def scan(self, scan: Scan) -> Data:
         """Users' files, as rows, lines or bytes."""
 
-    def load(self, files: Sequence[str], schema: pa.Schema, soon: bool = False) -> Data:
-        """Parquet parts that `save` wrote; there may be none. `soon` says that all of them will be needed."""
+    def load(self, files: Sequence[str], schema: pa.Schema, prefetch: bool = False) -> Data:
+        """Parquet parts that `save` wrote; there may be none. `prefetch` says that all of them will be needed."""
 
     def from_batches(self, batches: Sequence[pa.RecordBatch], schema: pa.Schema) -> Data:
         """Rows that the driver already has."""
@@ -51,7 +51,7 @@ class Engine(Protocol):
     def select(self, data: Data, names: Sequence[str]) -> Data:
         """These columns alone."""
 
-    def look_up(self, data: Data, name: str, tables: Mapping[str, NDArray[np.int32]]) -> Data:
+    def assign(self, data: Data, name: str, tables: Mapping[str, NDArray[np.int32]]) -> Data:
         """Set or add the int32 column `name`: the sum of each table's entry for the row's value in its column.
 
         A value past the end of its table takes the last entry, and a row whose sum is negative is dropped. Unlike
@@ -71,11 +71,11 @@ class Engine(Protocol):
         `key` is an int32 column. `fn(task, batches)` runs for every task, even one that receives nothing.
         """
 
-    def keep(self, data: Data) -> Data:
+    def persist(self, data: Data) -> Data:
         """Compute now, so that later uses do not compute again."""
 
     def release(self, data: Data) -> None:
-        """Free what `keep` or `save` holds. For columns selected from a kept table, that is all of it."""
+        """Free what `persist` or `save` holds. For columns selected from a kept table, that is all of it."""
 
     def save(self, data: Data, folder: str, reuse: bool = False) -> Data:
         """Write Parquet parts to a fresh folder. The result reads them; `reuse` says that it will, and soon."""
@@ -85,5 +85,5 @@ class Engine(Protocol):
 
 
 def with_int_column(schema: pa.Schema, name: str) -> pa.Schema:
-    """The schema that `look_up` gives."""
+    """The schema that `assign` gives."""
     return schema if name in schema.names else schema.append(pa.field(name, pa.int32()))

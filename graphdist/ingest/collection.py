@@ -14,7 +14,7 @@ from graphdist.errors import InputError
 from graphdist.ingest.events import EventLog
 from graphdist.ingest.fragments import WHOLE_FILE
 from graphdist.ingest.packing import PIECES, indexed_pieces, pack_graphs
-from graphdist.ingest.reading import Reading, table_fragments
+from graphdist.ingest.reading import ReadPlan, table_fragments
 from graphdist.ingest.summary import reading_summary
 from graphdist.ingest.survey import Survey, is_directed, named_graphs, node_index, stored_ids
 from graphdist.readers.files import list_sources
@@ -70,8 +70,8 @@ def ingest(
         others = {store.absolute(path) for path in (options.nodes, *aside) if path}
         sources = [source for source in sources if source.path not in others] or sources
         log = EventLog.of_files(store, sources, earlier.sources if earlier else None, options) if windows else None
-        reading = Reading(engine, log.unread if log else dict(enumerate(sources)), options)
-        fragments = engine.keep(reading.fragments())
+        reading = ReadPlan(engine, log.unread if log else dict(enumerate(sources)), options)
+        fragments = engine.persist(reading.fragments())
         try:
             survey = Survey.of(engine, fragments)
             reading.check(survey.notes)
@@ -90,7 +90,7 @@ def ingest_table(
         raise InputError(
             f"the edge table has no graph column among {listing(schema.names)}; name it with graph=NAME in columns"
         )
-    fragments = engine.keep(table_fragments(engine, data, options))
+    fragments = engine.persist(table_fragments(engine, data, options))
     try:
         log = EventLog.of_table() if windows else None
         return _collection(engine, fragments, Survey.of(engine, fragments), options, None, log, [], nodes)
@@ -132,7 +132,7 @@ def _collection(
     directed = is_directed(survey, options, earlier.directed if earlier else None)
     pieces = ledger = indexed_pieces(engine, fragments, nodes)
     if log:
-        pieces = ledger = engine.keep(pieces)
+        pieces = ledger = engine.persist(pieces)
         if earlier and earlier.ledger is not None:
             pieces = engine.union([log.still_valid(engine, earlier.ledger, graphs), ledger])
     packed, facts = pack_graphs(engine, pieces, graphs, nodes, directed, options)

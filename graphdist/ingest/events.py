@@ -180,7 +180,7 @@ def _beginning(store: Store, source: Source) -> bytes:
     """Unpacked, as a log is compressed when it is rotated."""
     if not source.size:
         return b""
-    content = store.head(source.path, _PACKED_HEAD_BYTES if split_name(source.path).compression else _HEAD_BYTES)
+    content = store.read(source.path, _PACKED_HEAD_BYTES if split_name(source.path).compression else _HEAD_BYTES)
     return opened(content, source.shown).read(_HEAD_BYTES)
 
 

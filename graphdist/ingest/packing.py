@@ -89,7 +89,7 @@ def pack_graphs(
             yield rows.filter(numbers.is_valid()) if numbers.null_count else rows
 
     packer = _Packer(graphs, np.r_[firsts, len(costs)], nodes, directed, options)
-    described = engine.keep(engine.group(engine.map(pieces, route, _ROUTED), len(firsts), packer, _DESCRIBED))
+    described = engine.persist(engine.group(engine.map(pieces, route, _ROUTED), len(firsts), packer, _DESCRIBED))
     facts = engine.collect(engine.select(described, ["graph", *FACTS.names]))
     return engine.select(described, PACKED.names), facts.sort_by("graph").drop_columns(["graph"])
 

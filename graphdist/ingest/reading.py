@@ -31,7 +31,7 @@ _FEW_FILES = 8
 _LOCATED_BYTES = 4 << 30
 
 
-class Reading:
+class ReadPlan:
     """How each of some files is to be read, from the heads of a few of them."""
 
     def __init__(self, engine: Engine, sources: Mapping[int, Source], options: ReadOptions) -> None:
@@ -96,7 +96,7 @@ class Reading:
             return "bytes" if source.size else "empty"
         _, extension, compression = split_name(source.path)
         if not compression and extension not in (*FORMATS, *ARCHIVES):
-            head = self._store.head(source.path, 16 * HEAD_BYTES)
+            head = self._store.read(source.path, 16 * HEAD_BYTES)
             if extension in PARQUET or head.startswith(b"PAR1"):
                 whole = not source.is_local and source.size <= _SPARK_PARQUET_SHARE * SPLIT_BYTES
                 return "bytes" if whole else "parquet"

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from graphdist.graphs.graph import Graph
 from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure
+from graphdist.measures.normalised import NORMALISED
 from graphdist.numerics.active import active_part, among_all
-from graphdist.numerics.laplacian import NORMALISED, normalised_laplacian
+from graphdist.numerics.laplacian import normalised_laplacian
 from graphdist.numerics.linalg import add_product
 from graphdist.numerics.polynomial import polynomial
 

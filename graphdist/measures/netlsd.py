@@ -6,7 +6,8 @@ import numpy as np
 
 from graphdist.graphs.graph import Graph
 from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure
-from graphdist.numerics.laplacian import NORMALISED, spectrum, spectrum_bytes
+from graphdist.measures.normalised import NORMALISED
+from graphdist.numerics.laplacian import spectrum, spectrum_bytes
 
 _TIMES = np.logspace(-2, 2, 256)
 

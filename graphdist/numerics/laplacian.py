@@ -4,16 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphdist.graphs.graph import Graph
-from graphdist.measures.measure import Treatment
 from graphdist.numerics.active import active_part, most_active
 from graphdist.numerics.blas import eigenvalues
-
-NORMALISED = Treatment(
-    direction="symmetrised",
-    weights="relative to the strengths",
-    loops="add to the strengths",
-    disconnected="an eigenvalue 0 per component or isolated node",
-)
 
 
 def symmetric_adjacency(graph: Graph) -> NDArray[np.float64]:

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphdist.errors import TooLargeError
-from graphdist.measures.measure import Frame
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -20,12 +19,12 @@ _BLOCK_ENTRIES = 1 << 22
 _SAMPLED_ROWS = 32
 
 
-def nodes_within(frame: Frame, edges: float, hops: int) -> float:
+def nodes_within(n: int, directed: bool, edges: float, hops: int) -> float:
     """How many nodes a node reaches if the edges lie at random. Hubs raise this, and lattices lower it."""
-    degree = (1 if frame.directed else 2) * edges / max(frame.n, 1)
+    degree = (1 if directed else 2) * edges / max(n, 1)
     reached = 1.0
     for _ in range(hops):
-        reached = min(frame.n, 1 + degree * reached)
+        reached = min(n, 1 + degree * reached)
     return reached
 
 
@@ -46,7 +45,7 @@ def unit_rows(nodes: NDArray[Any], n: int) -> csr_array:
     return csr_array((np.ones(len(nodes)), nodes.astype(np.int32), starts), shape=(len(nodes), n))
 
 
-class Rows:
+class RowBlocks:
     """Some or all rows of an n×n matrix. If they hold too many entries, they are refused before they are formed."""
 
     def __init__(

@@ -5,14 +5,13 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from fnmatch import fnmatchcase
 from itertools import takewhile
-from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from graphdist.errors import InputError
+from graphdist.storage.store import Store
 
 ARCHIVES = (".zip", ".tar", ".tgz")
 PARQUET = (".parquet", ".pq", ".parq")
@@ -30,17 +29,6 @@ _SIDECAR = re.compile(
     re.I,
 )
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
-
-
-class Files(Protocol):
-    """What reading needs of a Store."""
-
-    def absolute(self, path: str) -> str: ...
-    def stat(self, path: str) -> Any: ...
-    def glob(self, pattern: str) -> Sequence[Any]: ...
-    def children(self, folder: str, recursive: bool = False) -> Sequence[Any]: ...
-    def head(self, path: str, size: int = -1) -> bytes: ...
-    def fetch(self, path: str) -> AbstractContextManager[Path]: ...
 
 
 class Source(NamedTuple):
@@ -95,7 +83,7 @@ def _matches(relative: str, include: Sequence[str]) -> bool:
     return any(fnmatchcase(relative, pattern) or fnmatchcase(relative, f"*/{pattern}") for pattern in include)
 
 
-def list_sources(store: Files, inputs: Sequence[str], include: Sequence[str]) -> tuple[list[Source], list[str]]:
+def list_sources(store: Store, inputs: Sequence[str], include: Sequence[str]) -> tuple[list[Source], list[str]]:
     """The files to read, each once, and the names of those that are skipped."""
     sources: dict[str, Source] = {}
     skipped = []

@@ -1,11 +1,13 @@
-"""What users can say about how their files are read and labelled."""
+"""What users can say about how their files are read."""
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta
+
+from graphdist.readers.event_options import EventOptions
 
 
-class ReadOptions(Struct, frozen=True):
+class ReadOptions(EventOptions, kw_only=True, frozen=True):
     columns: Annotated[
         str | None,
         Meta(
@@ -29,20 +31,6 @@ class ReadOptions(Struct, frozen=True):
             description="Default: as the files declare; edge lists are undirected.", extra={"opposite": "--undirected"}
         ),
     ] = None
-    window: Annotated[
-        str | None, Meta(title="SPAN", description="Read events, and make a graph of each 20m, 1h, 1d, 1w, ...")
-    ] = None
-    timezone: Annotated[
-        str, Meta(title="ZONE", description="For windows, and for times that name no zone. Default: UTC.")
-    ] = "UTC"
-    time_unit: Annotated[
-        Literal["s", "ms", "us", "ns"], Meta(description="Of times that are numbers since 1970. Default: s.")
-    ] = "s"
-    time_format: Annotated[
-        str | None, Meta(title="FORMAT", description="Of times that are not ISO 8601, such as '%d/%m/%Y %H:%M'.")
-    ] = None
-    since: Annotated[str | None, Meta(title="TIME", description="Leave out events before this time.")] = None
-    until: Annotated[str | None, Meta(title="TIME", description="Leave out events from this time on.")] = None
     duplicates: Annotated[
         Literal["sum", "mean", "max"] | None,
         Meta(description="How a repeated pair becomes one edge. Default: events add up; other repeats must agree."),
@@ -70,16 +58,3 @@ class ReadOptions(Struct, frozen=True):
     @property
     def rule_for_repeats(self) -> str | None:
         return self.duplicates or ("sum" if self.window else None)
-
-
-class LabelOptions(Struct, frozen=True):
-    labels: Annotated[
-        str | None, Meta(title="FILE", description="A table whose first column is the graph id, or its beginning.")
-    ] = None
-    label_column: Annotated[str | None, Meta(title="NAME", description="The column that holds the groups.")] = None
-    label_pattern: Annotated[
-        str | None, Meta(title="REGEX", description="Take the label from the graph id: the first group matched.")
-    ] = None
-    node_names: Annotated[
-        str | None, Meta(title="FILE", description="A table of node ids and the names to show for them.")
-    ] = None

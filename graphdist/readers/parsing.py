@@ -22,6 +22,7 @@ from graphdist.readers.text.layout import Layout, edge_layout
 from graphdist.readers.text.lines import HEAD_BYTES, Sample, sample_of
 from graphdist.readers.text.matrix import text_form, text_matrix
 from graphdist.readers.text.small_files import SmallFiles
+from graphdist.storage.parquet import arrow_reader
 
 # A reader takes a file's content and the options, and yields Edges. Any other extension is delimited text.
 FORMATS = {
@@ -143,13 +144,13 @@ class Parser:
             with naming(name):
                 if self.options.window:
                     raise InputError("--window needs a table of events, with a time column")
-                for edges in pkgutil.resolve_name(f"graphdist.readers.{reader}")(content, self.options):
+                for edges in pkgutil.resolve_name(f"graphdist.readers.formats.{reader}")(content, self.options):
                     yield Parsed(edges, [number], [name], form)
         else:
             yield from self._text(number, source, content, waiting)
 
     def _parquet(self, number: int, source: Source, content: bytes) -> Iterator[Parsed]:
-        file = open_parquet(pa.BufferReader(content), source.shown)
+        file = open_parquet(arrow_reader(content), source.shown)
         # Runs of one value take almost no room, so a row is counted as one byte.
         check_expansion(source.shown, len(content), file.metadata.num_rows)
         with naming(source.shown):

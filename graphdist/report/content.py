@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 
 from graphdist import __version__
 from graphdist.analysis.anomalies import scores as anomaly_scores
-from graphdist.analysis.collection import LABEL, Collection
+from graphdist.analysis.codes import encode
 from graphdist.analysis.findings import Summary, size_of
-from graphdist.analysis.groups.codes import encode
+from graphdist.analysis.inputs import LABEL, AnalysisInput
 from graphdist.analysis.study import Study
 from graphdist.report.figures import Figure, rounded
 
@@ -54,7 +54,7 @@ class Origin(NamedTuple):
 
 
 def page_content(
-    collection: Collection, summary: Summary, chapters: Mapping[str, Chapter], origin: Origin
+    collection: AnalysisInput, summary: Summary, chapters: Mapping[str, Chapter], origin: Origin
 ) -> dict[str, Any]:
     figures = (figure for chapter in chapters.values() for figure in chapter.figures.values() if figure)
     shown = sorted({row for figure in figures for row in figure["rows"]})
@@ -126,7 +126,7 @@ def _clusters(found: Summary, study: Study, labels: Sequence[str | None]) -> lis
     return [row(cluster) for cluster in sorted(np.argsort(-sizes, kind="stable")[:_LISTED_CLUSTERS].tolist())]
 
 
-def _times(collection: Collection, rows: Sequence[int], timezone: str) -> list[str | None]:
+def _times(collection: AnalysisInput, rows: Sequence[int], timezone: str) -> list[str | None]:
     """By the wall clock, as the windows' ids are."""
     if not collection.sequence or collection.graphs["time"].null_count:
         return [None] * len(rows)

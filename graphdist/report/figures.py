@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphdist.analysis.anomalies.verdicts import Verdicts
-from graphdist.analysis.collection import Collection
+from graphdist.analysis.codes import Floats
 from graphdist.analysis.groups.clusters import ancestors
-from graphdist.analysis.groups.codes import Floats
 from graphdist.analysis.groups.mds import draw_map
+from graphdist.analysis.inputs import AnalysisInput
 from graphdist.analysis.matrix.space import Space, submatrix
 from graphdist.analysis.study import Study
 
@@ -44,7 +44,7 @@ class Limits:
 
 
 def draw_figures(
-    collection: Collection, space: Space, study: Study, verdicts: Verdicts, limits: Limits
+    collection: AnalysisInput, space: Space, study: Study, verdicts: Verdicts, limits: Limits
 ) -> dict[str, Figure | None]:
     """Each figure lists its graphs under `rows`."""
     if not space.count:
@@ -62,7 +62,7 @@ def rounded(values: Floats) -> list[float | None]:
     return [float(f"{value:.4g}") if math.isfinite(value) else None for value in values.tolist()]
 
 
-def _map(collection: Collection, space: Space, study: Study, verdicts: Verdicts, limits: Limits) -> Figure:
+def _map(collection: AnalysisInput, space: Space, study: Study, verdicts: Verdicts, limits: Limits) -> Figure:
     """A sample of the held graphs, and the flagged ones among them wherever they fall in the sampling order."""
     held = collection.subjects.order[: len(space.held)]
     flagged = np.isin(collection.analyzed, verdicts.rows[verdicts.worst(limits.flagged)])
@@ -80,7 +80,7 @@ def _map(collection: Collection, space: Space, study: Study, verdicts: Verdicts,
     }
 
 
-def _heat_map(collection: Collection, space: Space, study: Study, limits: Limits) -> Figure:
+def _heat_map(collection: AnalysisInput, space: Space, study: Study, limits: Limits) -> Figure:
     """The lower triangle, row by row, as float32; `by_cluster` is the order that follows clusters and the tree."""
     places = _spaced(len(space.held), limits.on_heat_map)
     if not collection.sequence:
@@ -100,7 +100,7 @@ def _heat_map(collection: Collection, space: Space, study: Study, limits: Limits
     }
 
 
-def _dendrogram(collection: Collection, space: Space, study: Study) -> Figure | None:
+def _dendrogram(collection: AnalysisInput, space: Space, study: Study) -> Figure | None:
     """The last merges. A leaf is a graph or a whole subtree, and a link's cluster is -1 where it joins two."""
     tree = study.clustering.tree
     if tree is None:
@@ -124,7 +124,7 @@ def _dendrogram(collection: Collection, space: Space, study: Study) -> Figure | 
     return {"rows": rows, "sizes": sizes[across].tolist(), "cluster": owners, "links": links}
 
 
-def _silhouettes(collection: Collection, study: Study, limits: Limits) -> Figure | None:
+def _silhouettes(collection: AnalysisInput, study: Study, limits: Limits) -> Figure | None:
     if study.cohesion.silhouette() is None:
         return None
     values, clusters = study.cohesion.silhouettes(), study.clustering.codes
@@ -133,7 +133,7 @@ def _silhouettes(collection: Collection, study: Study, limits: Limits) -> Figure
     return {"rows": rows, "value": rounded(values[shown]), "cluster": clusters[shown].tolist()}
 
 
-def _timeline(collection: Collection, verdicts: Verdicts, limits: Limits) -> Figure:
+def _timeline(collection: AnalysisInput, verdicts: Verdicts, limits: Limits) -> Figure:
     marked = np.r_[verdicts.worst(limits.flagged), np.flatnonzero(verdicts.is_change_point)[: limits.flagged]]
     shown = np.union1d(_spaced(len(verdicts.rows), limits.on_timeline), marked)
     return {

@@ -1,6 +1,5 @@
 """The names in a run folder. Readers of Parquet pass over those that start with an underscore."""
 
-import pyarrow as pa
 import xxhash
 
 MANIFEST = "manifest.json"
@@ -28,18 +27,6 @@ GRAPH_TABLE = f"{GRAPHS}/part-00000.parquet"
 SAMPLE = f"{STATE}/sample"
 
 GRAPH_COLUMNS = ["graph", "label", "time", "active_nodes", "edges", "total_weight"]
-DISTANCE_ROWS = pa.schema(
-    [("measure", pa.string()), ("graph_a", pa.string()), ("graph_b", pa.string()), ("distance", pa.float64())]
-)
-NEIGHBOR_ROWS = pa.schema(
-    [
-        ("measure", pa.string()),
-        ("graph", pa.string()),
-        ("neighbor", pa.string()),
-        ("rank", pa.int32()),
-        ("distance", pa.float64()),
-    ]
-)
 
 
 def measure_key(spec: str) -> str:

@@ -48,7 +48,7 @@ class Writer:
         """Start staging, and say whether this resumes work that had the same purpose. Other work is dropped."""
         self.has_begun = True
         path = f"{self.root}/{_PURPOSE}"
-        if self.store.stat(path) and self.store.head(path) == purpose.encode():
+        if self.store.stat(path) and self.store.read(path) == purpose.encode():
             return True
         self.discard()
         self.store.put(path, purpose.encode())
@@ -109,7 +109,7 @@ class Writer:
     def _replay(self) -> bool:
         store, root = self.store, self.root
         if store.stat(f"{root}/{_JOURNAL}"):
-            journal = msgspec.json.decode(store.head(f"{root}/{_JOURNAL}"), type=Journal)
+            journal = msgspec.json.decode(store.read(f"{root}/{_JOURNAL}"), type=Journal)
             if journal.remove and not store.stat(f"{root}/{_REMOVED}"):
                 for name in journal.remove:
                     store.delete(f"{root}/{name}")

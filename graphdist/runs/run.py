@@ -21,6 +21,7 @@ from graphdist.measures.measure import Frame, Measure
 from graphdist.measures.registry import resolve_measure
 from graphdist.runs import layout
 from graphdist.runs.manifest import Manifest, decode_manifest
+from graphdist.storage.parquet import parquet_parts, parquet_size, read_parquet
 from graphdist.storage.store import Store
 
 _PAIRS_AT_A_TIME = 1 << 20
@@ -43,7 +44,7 @@ class Run:
         path = self.path(layout.MANIFEST)
         if not self.store.stat(path):
             raise InputError(f"{self.root} is not a finished graphdist run: it has no {layout.MANIFEST}")
-        return decode_manifest(self.store.head(path), path)
+        return decode_manifest(self.store.read(path), path)
 
     @cached_property
     def graphs(self) -> pa.Table:
@@ -63,7 +64,7 @@ class Run:
     @cached_property
     def summary(self) -> dict[str, Any] | None:
         path = self.path(layout.SUMMARY)
-        return json.loads(self.store.head(path)) if self.store.stat(path) else None
+        return json.loads(self.store.read(path)) if self.store.stat(path) else None
 
     @property
     def specs(self) -> list[str]:
@@ -78,7 +79,7 @@ class Run:
     def measure(self, spec: str) -> tuple[Measure, Frame]:
         """A measure, and the frame with its fitted state that embeds graphs just as the run did."""
         path = self.path(layout.fitted_state(self.manifest.measures[spec].key))
-        state = decode_state(self.store.head(path)) if self.store.stat(path) else {}
+        state = decode_state(self.store.read(path)) if self.store.stat(path) else {}
         return resolve_measure(spec), Frame(self.nodes["node"].to_pylist(), self.manifest.directed, state)
 
     @cached_property
@@ -146,21 +147,4 @@ class Run:
     def table(self, name: str) -> pa.Table:
         """A small Parquet file, or a folder of them."""
         files = [self.path(name)] if name.endswith(".parquet") else self.parts(name)
-        return pa.concat_tables(pq.ParquetFile(pa.BufferReader(self.store.head(file))).read() for file in files)
-
-
-def parquet_parts(store: Store, folder: str, prefix: str = "") -> list[str]:
-    """The Parquet files in a folder, if it is there, whose names start so."""
-    paths = [entry.path for entry in store.children(folder)] if store.stat(folder) else []
-    return [path for path in paths if path.endswith(".parquet") and path.rpartition("/")[2].startswith(prefix)]
-
-
-def parquet_size(store: Store, folder: str) -> int:
-    entries = store.children(folder) if store.stat(folder) else []
-    return sum(entry.size for entry in entries if entry.path.endswith(".parquet"))
-
-
-def parquet_bytes(table: pa.Table) -> bytes:
-    sink = pa.BufferOutputStream()
-    pq.write_table(table, sink)
-    return sink.getvalue().to_pybytes()
+        return pa.concat_tables(read_parquet(self.store, file) for file in files)

@@ -26,7 +26,7 @@ _ROWS_AT_ONCE = 256
 _RANKED_BITS = 30
 
 
-class Pairs(NamedTuple):
+class NodePairs(NamedTuple):
     """Pairs of different nodes with a similarity above 0: the most similar first, and equals in the nodes' order."""
 
     first: NDArray[Any]
@@ -59,13 +59,13 @@ def similarity_row(measure: Measure, graph: Graph, node: int) -> NDArray[np.floa
     return checked.rows(graph, np.array([node]), inf).whole().toarray()[0]
 
 
-def most_similar(measure: Measure, graph: Graph, node: int, top: int) -> Pairs:
+def most_similar(measure: Measure, graph: Graph, node: int, top: int) -> NodePairs:
     """The nodes that are most like this one."""
     row = similarity_row(measure, graph, node)
     return _best_of_row(node, np.arange(graph.n), row, top)
 
 
-def most_similar_to_each(measure: Measure, graph: Graph, top: int, memory: float = inf) -> Pairs:
+def most_similar_to_each(measure: Measure, graph: Graph, top: int, memory: float = inf) -> NodePairs:
     """`most_similar` of every node in turn."""
     found = []
     for nodes, block in _row_blocks(node_measure(measure), graph, memory):
@@ -75,14 +75,14 @@ def most_similar_to_each(measure: Measure, graph: Graph, top: int, memory: float
     return _joined(found)
 
 
-def top_pairs(measure: Measure, graph: Graph, top: int, memory: float = inf) -> Pairs:
+def top_pairs(measure: Measure, graph: Graph, top: int, memory: float = inf) -> NodePairs:
     """The most similar pairs of the whole graph, each once. A measure with hops is scanned in sparse blocks."""
-    best = Pairs(np.empty(0, int), np.empty(0, int), np.empty(0))
+    best = NodePairs(np.empty(0, int), np.empty(0, int), np.empty(0))
     for nodes, rows in _row_blocks(node_measure(measure), graph, memory):
         cells = rows.tocoo()
         first, least = nodes[cells.row], best.similarity[-1] / 2 if len(best.first) == top else 0
         kept = (first < cells.col) & (cells.data > least)
-        best = _best(_joined([best, Pairs(first[kept], cells.col[kept], cells.data[kept])]), top)
+        best = _best(_joined([best, NodePairs(first[kept], cells.col[kept], cells.data[kept])]), top)
     return best
 
 
@@ -117,18 +117,18 @@ def _row_blocks(measure: NodeMeasure, graph: Graph, memory: float) -> Iterator[t
         yield start + np.arange(len(rows)), coo_array(rows)
 
 
-def _joined(parts: Iterable[Pairs]) -> Pairs:
-    return Pairs(*map(np.concatenate, zip(*parts, strict=True)))
+def _joined(parts: Iterable[NodePairs]) -> NodePairs:
+    return NodePairs(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _best_of_row(node: int, others: NDArray[Any], similarities: NDArray[Any], top: int) -> Pairs:
+def _best_of_row(node: int, others: NDArray[Any], similarities: NDArray[Any], top: int) -> NodePairs:
     kept = np.flatnonzero((similarities > 0) & (others != node))
-    return _best(Pairs(np.full(len(kept), node), others[kept], similarities[kept]), top)
+    return _best(NodePairs(np.full(len(kept), node), others[kept], similarities[kept]), top)
 
 
-def _best(pairs: Pairs, top: int) -> Pairs:
+def _best(pairs: NodePairs, top: int) -> NodePairs:
     fractions, exponents = np.frexp(pairs.similarity)
     scores = np.ldexp(np.round(fractions * 2**_RANKED_BITS), exponents)
     kept = np.flatnonzero(scores >= (np.partition(scores, -top)[-top] if len(scores) > top else 0))
     order = kept[np.lexsort((pairs.second[kept], pairs.first[kept], -scores[kept]))[:top]]
-    return Pairs(*(column[order] for column in pairs))
+    return NodePairs(*(column[order] for column in pairs))

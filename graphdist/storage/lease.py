@@ -61,7 +61,7 @@ def lease(store: Store, folder: str) -> Iterator[None]:
 
 def _may_live(store: Store, announcement: Entry) -> bool:
     try:
-        holder = json.loads(store.head(announcement.path))
+        holder = json.loads(store.read(announcement.path))
     except OSError:  # renewed just now
         return True
     return holder["host"] != socket.gethostname() or psutil.pid_exists(holder["pid"])

@@ -43,7 +43,7 @@ class LocalStore:
             else:
                 yield entry
 
-    def head(self, path: str, size: int = -1) -> bytes:
+    def read(self, path: str, size: int = -1) -> bytes:
         with open(self.absolute(path), "rb") as file:
             return file.read(size)
 

@@ -27,7 +27,7 @@ class Store(Protocol):
     def children(self, folder: str, recursive: bool = False) -> list[Entry]:
         """A folder's entries, hidden ones too, sorted by path; if recursive, every file below it and no folder."""
 
-    def head(self, path: str, size: int = -1) -> bytes:
+    def read(self, path: str, size: int = -1) -> bytes:
         """The first bytes of a file, or all of them."""
 
     def fetch(self, path: str) -> AbstractContextManager[Path]:

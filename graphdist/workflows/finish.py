@@ -7,13 +7,13 @@ import pyarrow as pa
 
 from graphdist.analysis.options import AnalysisOptions
 from graphdist.engines.engine import Engine
+from graphdist.readers.labels.options import LabelOptions
 from graphdist.readers.labels.resolve import display_names, resolve_labels
-from graphdist.readers.options import LabelOptions
 from graphdist.runs import layout
 from graphdist.runs.manifest import Manifest
 from graphdist.runs.publishing import Writer
-from graphdist.runs.run import parquet_bytes
 from graphdist.settings import select
+from graphdist.storage.parquet import parquet_bytes
 from graphdist.storage.store import Store
 from graphdist.workflows.options import OutputOptions
 

@@ -33,13 +33,15 @@ class Neighbor(Struct):
     label: str | None  # the neighbour's
 
 
-class Neighbors(Struct):
+class NearestGraphs(Struct):
     measure: str
     neighbors: list[Neighbor]
     new_nodes: int = 0  # of the file, that the run does not know
 
 
-def nearest(engine: Engine, run: Run, spec: str | None, query: str, top: int, typed: Mapping[str, Any]) -> Neighbors:
+def nearest(
+    engine: Engine, run: Run, spec: str | None, query: str, top: int, typed: Mapping[str, Any]
+) -> NearestGraphs:
     """`query` is a graph's id, or else a path, or else the start of an id. `typed` says how to read a path."""
     spec = run.choose(spec)
     position, path = find_graph(run, query), engine.store.absolute(query)
@@ -49,7 +51,7 @@ def nearest(engine: Engine, run: Run, spec: str | None, query: str, top: int, ty
     if position is None:
         raise UsageError(f"{query!r} is neither a graph of {run.root} nor a file; {suggest_graph(run, query)}")
     name = run.graphs["graph"][position].as_py()
-    return Neighbors(spec, _closest(run, name, _stored_row(engine, run, spec, position, top), top))
+    return NearestGraphs(spec, _closest(run, name, _stored_row(engine, run, spec, position, top), top))
 
 
 def _stored_row(engine: Engine, run: Run, spec: str, position: int, top: int) -> NDArray[np.float64]:
@@ -73,7 +75,7 @@ def _stored_row(engine: Engine, run: Run, spec: str, position: int, top: int) ->
     return row
 
 
-def _to_file(engine: Engine, run: Run, spec: str, path: str, top: int, typed: Mapping[str, Any]) -> Neighbors:
+def _to_file(engine: Engine, run: Run, spec: str, path: str, top: int, typed: Mapping[str, Any]) -> NearestGraphs:
     from graphdist.ingest.collection import Earlier, ingest
 
     settings = {key: value for key, value in over_stored(run.manifest, typed).items() if key not in _SELECTING}
@@ -91,7 +93,7 @@ def _to_file(engine: Engine, run: Run, spec: str, path: str, top: int, typed: Ma
     names = found.graphs["graph"].to_pylist()
     rows = distances_to_stored(engine, run, spec, [graphs[k] for k in range(len(names))], found.nodes)
     neighbors = [each for name, row in zip(names, rows, strict=True) for each in _closest(run, name, row, top)]
-    return Neighbors(spec, neighbors, len(found.nodes) - run.nodes.num_rows)
+    return NearestGraphs(spec, neighbors, len(found.nodes) - run.nodes.num_rows)
 
 
 def _closest(run: Run, name: str, row: NDArray[np.float64], top: int) -> list[Neighbor]:

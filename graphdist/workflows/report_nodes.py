@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graphdist.analysis.collection import LABEL, Collection
-from graphdist.analysis.groups.codes import Codes, group_sizes
+from graphdist.analysis.codes import Codes, group_sizes
+from graphdist.analysis.inputs import LABEL, AnalysisInput
 from graphdist.analysis.study import Study
 from graphdist.report.content import Contrast
 from graphdist.runs.run import Run
@@ -28,7 +28,7 @@ _NODES_BEHIND, _NODES_BETWEEN = 5, 12
 class ReportNodes:
     """Flagged graphs come first; what they leave of the budget goes to the groups."""
 
-    def __init__(self, run: Run, collection: Collection, spec: str) -> None:
+    def __init__(self, run: Run, collection: AnalysisInput, spec: str) -> None:
         self._run, self._collection, self._spec = run, collection, spec
         measure, frame = run.measure(spec)
         edges = float(collection.column("edges").mean())

@@ -19,12 +19,14 @@ from graphdist.graphs.packed import PACKED
 from graphdist.ingest.collection import LEDGER, Collection, Earlier, ingest
 from graphdist.measures.measure import Frame, Measure
 from graphdist.measures.registry import DEFAULT_MEASURES, resolve_measure
-from graphdist.readers.options import LabelOptions, ReadOptions
+from graphdist.readers.labels.options import LabelOptions
+from graphdist.readers.options import ReadOptions
 from graphdist.runs import layout
 from graphdist.runs.manifest import Batch, Manifest
 from graphdist.runs.publishing import Writer, writing
-from graphdist.runs.run import Run, parquet_size
+from graphdist.runs.run import Run
 from graphdist.settings import select
+from graphdist.storage.parquet import parquet_size
 from graphdist.workflows.catalogue import Changes, merge_catalogue, with_sample
 from graphdist.workflows.finish import conclude, labelled_tables
 from graphdist.workflows.measure_batch import Addition, MeasureBatch

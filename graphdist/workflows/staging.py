@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from graphdist.engines.engine import Data, Engine
 from graphdist.runs.publishing import Writer
-from graphdist.runs.run import parquet_bytes, parquet_parts
+from graphdist.storage.parquet import parquet_bytes, parquet_parts
 
 
 @dataclass(frozen=True)

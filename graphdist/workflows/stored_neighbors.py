@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from graphdist.analysis.matrix.space import Neighbors
+from graphdist.analysis.matrix.distances import Neighbors
 from graphdist.errors import InputError
 from graphdist.runs import layout
 from graphdist.runs.run import Run

@@ -7,7 +7,8 @@ import msgspec
 
 from graphdist.analysis.options import AnalysisOptions
 from graphdist.errors import UsageError
-from graphdist.readers.options import LabelOptions, ReadOptions
+from graphdist.readers.labels.options import LabelOptions
+from graphdist.readers.options import ReadOptions
 from graphdist.runs.manifest import Manifest
 from graphdist.settings import flag, select
 from graphdist.storage.store import Store

@@ -13,7 +13,7 @@ from sklearn.metrics import silhouette_score
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
 
-from graphdist.analysis.groups.codes import Cohesion, sum_by_group
+from graphdist.analysis.codes import Cohesion, sum_by_group
 from graphdist.analysis.groups.discriminability import discriminability
 from graphdist.analysis.groups.permanova import permanova
 from tests.support.clouds import blobs, tied

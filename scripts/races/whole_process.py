@@ -1,5 +1,6 @@
 """Each of graphdist's interfaces against scripts/baseline.py: whole processes, warm caches, results compared."""
 
+import os
 import sys
 from functools import partial
 

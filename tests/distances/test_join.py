@@ -4,7 +4,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from graphdist.distances.cells import Cutting
+from graphdist.distances.cells import CellLayout
 from graphdist.distances.embed import embed
 from graphdist.distances.join import Join
 from graphdist.distances.pairs import pair_matrix
@@ -32,10 +32,10 @@ def collection(directed, count=11):
 
 def joined(engine, measure, frame, graphs, plan, rows_per_cell):
     roster = roster_of(graphs)
-    cutting = replace(Cutting.of(measure, frame, 50), rows_per_cell=rows_per_cell)
+    cell_layout = replace(CellLayout.of(measure, frame, 50), rows_per_cell=rows_per_cell)
     scalars = np.array([measure.scalars(graph) for graph in graphs], float).T
-    cells = embed(engine, cutting, packed_rows(engine, roster, graphs), roster)
-    return pair_matrix(engine, Join(cutting, roster, scalars, plan), cells)
+    cells = embed(engine, cell_layout, packed_rows(engine, roster, graphs), roster)
+    return pair_matrix(engine, Join(cell_layout, roster, scalars, plan), cells)
 
 
 @pytest.mark.parametrize("directed", [False, True])
@@ -68,14 +68,14 @@ def test_a_plan_covers_each_new_pair_once(old, new, block_size):
 
 
 def planned(graphs, n, memory):
-    cutting = Cutting.of(parse_measure("simrank"), Frame([""] * n, False), n)
-    return plan_join(cutting, 0, graphs, True, cutting.graph_bytes, 2, memory), cutting
+    cell_layout = CellLayout.of(parse_measure("simrank"), Frame([""] * n, False), n)
+    return plan_join(cell_layout, 0, graphs, True, cell_layout.graph_bytes, 2, memory), cell_layout
 
 
 def test_few_wide_graphs_are_cut_by_nodes_and_never_copied():
-    plan, cutting = planned(1000, 1000, 1 << 30)
+    plan, cell_layout = planned(1000, 1000, 1 << 30)
     assert len(plan.tiles) == 1
-    assert 1000 * cutting.graph_bytes / plan.slabs < 1 << 30
+    assert 1000 * cell_layout.graph_bytes / plan.slabs < 1 << 30
 
 
 def test_many_narrow_graphs_are_cut_into_blocks():

@@ -10,7 +10,7 @@ import pytest
 
 from graphdist.engines.embedded.engine import EmbeddedEngine
 from graphdist.errors import InputError
-from graphdist.runs.run import parquet_parts
+from graphdist.storage.parquet import parquet_parts
 
 ROWS = pa.schema([("key", pa.int32()), ("value", pa.binary())])
 SEEN = pa.schema([("task", pa.int32()), ("values", pa.binary())])
@@ -45,15 +45,15 @@ def test_look_up_sums_clips_and_drops(engine):
     schema = pa.schema([("a", pa.int32()), ("b", pa.int32()), ("text", pa.string())])
     data = engine.from_batches([pa.record_batch([[0, 1, 2, 9], [1, 0, 0, 1], list("wxyz")], schema=schema)], schema)
     tables = {"a": np.array([10, -5, 30], np.int32), "b": np.array([1, 2], np.int32)}
-    added = engine.collect(engine.select(engine.look_up(data, "key", tables), ["key", "text"]))
+    added = engine.collect(engine.select(engine.assign(data, "key", tables), ["key", "text"]))
     assert added.to_pydict() == {"key": [12, 31, 32], "text": list("wyz")}
-    replaced = engine.collect(engine.look_up(data, "a", {"a": tables["a"]}))
+    replaced = engine.collect(engine.assign(data, "a", {"a": tables["a"]}))
     assert replaced.to_pydict() == {"a": [10, 30, 30], "b": [1, 0, 1], "text": list("wyz")}
 
 
 def test_saved_parts_load_again(engine, tmp_path):
     folder = engine.store.absolute(str(tmp_path / "odd [name]"))
-    kept = engine.keep(keyed(engine, [1, 0, 1]))
+    kept = engine.persist(keyed(engine, [1, 0, 1]))
     saved = engine.save(kept, folder)
     engine.release(kept)
     loaded = engine.load(parquet_parts(engine.store, folder), ROWS)
@@ -72,7 +72,7 @@ def test_an_error_of_ours_arrives_as_itself(engine):
 def test_batches_past_the_budget_come_back_from_disk():
     engine = EmbeddedEngine()
     engine._budget.has_room = lambda: False
-    assert received(engine, engine.keep(keyed(engine, [1, 0, 1, 0, 0, 1])), 2) == [b"000", b"111"]
+    assert received(engine, engine.persist(keyed(engine, [1, 0, 1, 0, 0, 1])), 2) == [b"000", b"111"]
 
 
 @pytest.mark.parametrize("memory", [1, 1 << 30])
@@ -80,7 +80,7 @@ def test_parts_that_are_read_ahead_can_be_read_twice(tmp_path, memory):
     engine, schema = EmbeddedEngine(memory), pa.schema([("number", pa.int64())])
     batches = [pa.record_batch([[number]], schema=schema) for number in range(5)]
     engine.save(engine.from_batches(batches, schema), str(tmp_path / "parts"))
-    loaded = engine.load(sorted(map(str, (tmp_path / "parts").iterdir())), schema, soon=True)
+    loaded = engine.load(sorted(map(str, (tmp_path / "parts").iterdir())), schema, prefetch=True)
     assert [engine.collect(loaded)["number"].to_pylist() for _ in range(2)] == [[0, 1, 2, 3, 4]] * 2
 
 

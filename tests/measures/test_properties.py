@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pytest
 
-from graphdist.distances.cells import Cutting
+from graphdist.distances.cells import CellLayout
 from graphdist.distances.embed import embed
 from graphdist.distances.join import Join
 from graphdist.distances.pairs import pair_matrix
@@ -90,9 +90,9 @@ def test_two_lists_give_a_corner_of_the_whole(spec):
     measure, frame, graphs = prepared(spec, collection(True, "signed"), True)
     whole = distance_matrix(None, measure, frame, graphs)
     engine, roster = EmbeddedEngine(), roster_of(graphs)
-    cutting = Cutting.of(measure, frame, roster.edges.mean())
-    join = Join.planned(engine, cutting, roster, scalars_of(measure, graphs), old=2, among_new=False)
-    corner = pair_matrix(engine, join, embed(engine, cutting, packed_rows(engine, roster, graphs), roster))
+    cell_layout = CellLayout.of(measure, frame, roster.edges.mean())
+    join = Join.planned(engine, cell_layout, roster, scalars_of(measure, graphs), old=2, among_new=False)
+    corner = pair_matrix(engine, join, embed(engine, cell_layout, packed_rows(engine, roster, graphs), roster))
     np.testing.assert_allclose(corner, whole[:2, 2:], rtol=1e-5)
 
 

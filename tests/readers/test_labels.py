@@ -2,8 +2,8 @@ import pyarrow as pa
 import pytest
 
 from graphdist.errors import GraphdistError
+from graphdist.readers.labels.options import LabelOptions
 from graphdist.readers.labels.resolve import display_names, resolve_labels
-from graphdist.readers.options import LabelOptions
 from graphdist.storage.local_store import LocalStore
 
 GRAPHS = pa.table({"graph": ["sub-1_ses-1", "sub-1_ses-2", "sub-10_ses-1", "sub-2_ses-1"], "label": ["own"] * 4})

@@ -33,14 +33,14 @@ def test_files_are_written_listed_read_moved_and_deleted(place):
         (f"{root}/a/b c.txt", 7),
     ]
     assert [entry.path for entry in store.glob(f"{root}/*/*.txt")] == [f"{root}/a/b c.txt"]
-    assert [store.head(f"{root}/a/b c.txt", size) for size in (3, 99, -1)] == [b"con", b"content", b"content"]
+    assert [store.read(f"{root}/a/b c.txt", size) for size in (3, 99, -1)] == [b"con", b"content", b"content"]
     store.move(f"{root}/a", f"{root}/x/y")
     with store.fetch(f"{root}/x/y/b c.txt") as local:
         assert local.read_bytes() == b"content"
     with pytest.raises(FileExistsError):
         store.move(f"{root}/x/y/_deep", f"{root}/x")
     with pytest.raises(OSError, match="missing"):
-        store.head(f"{root}/missing", 1)
+        store.read(f"{root}/missing", 1)
     store.delete(f"{root}/x")
     assert store.stat(f"{root}/x") is None
 

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from graphdist.analysis.anomalies.band import predecessors, values_at
 from graphdist.analysis.anomalies.robust import known, median, normal_equivalent, spread
-from graphdist.analysis.groups.codes import Floats
+from graphdist.analysis.codes import Floats
 
 # Graphs on either side of a cut: few for brief regimes, more for faint changes.
 _SIDES = (6, 12, 24)

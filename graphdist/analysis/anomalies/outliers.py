@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from graphdist.analysis.groups.codes import Floats
-from graphdist.analysis.matrix.space import Neighbors
+from graphdist.analysis.codes import Floats
+from graphdist.analysis.matrix.distances import Neighbors
 
 THRESHOLD = 5.0
 FEWEST_GRAPHS = 6

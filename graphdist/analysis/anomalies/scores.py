@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from graphdist.analysis.anomalies.band import predecessors, values_at
 from graphdist.analysis.anomalies.robust import known, median, normal_equivalent, spread
-from graphdist.analysis.groups.codes import Floats
+from graphdist.analysis.codes import Floats
 
 THRESHOLD = 3.3
 # A graph is set against this many predecessors; the median passes over those that were odd themselves.

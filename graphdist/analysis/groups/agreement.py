@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from graphdist.analysis.groups.codes import Floats
+from graphdist.analysis.codes import Floats
 from graphdist.numerics.ranks import average_ranks
 
 _FEWEST_PAIRS = 3

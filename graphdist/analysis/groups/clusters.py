@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graphdist.analysis.groups.codes import Codes, Cohesion, Floats, group_sizes, renumber, sum_by_group
+from graphdist.analysis.codes import Codes, Cohesion, Floats, group_sizes, renumber, sum_by_group
 from graphdist.analysis.matrix.space import Space
 from graphdist.analysis.options import AnalysisOptions, Method
 

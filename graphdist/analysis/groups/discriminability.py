@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphdist.analysis.groups.codes import Codes, Floats
+from graphdist.analysis.codes import Codes, Floats
 
 
 def discriminability(matrix: Floats, codes: Codes) -> float | None:

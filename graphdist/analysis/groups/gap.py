@@ -5,8 +5,8 @@ The silhouette cannot say: distinct groups of noisy graphs may score 0.05, and o
 
 import numpy as np
 
+from graphdist.analysis.codes import Floats
 from graphdist.analysis.groups.clusters import link
-from graphdist.analysis.groups.codes import Floats
 from graphdist.analysis.groups.mds import inner_products
 
 # Random graphs from one model are not quite Gaussian, and reach about 1.1.

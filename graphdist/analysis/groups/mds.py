@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from graphdist.analysis.groups.codes import Floats
+from graphdist.analysis.codes import Floats
 
 
 class Map(NamedTuple):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphdist.analysis.groups.codes import Codes, Floats
+from graphdist.analysis.codes import Codes, Floats
 
 _CELLS_AT_A_TIME = 1 << 20
 # A group with more than this share of the graphs is summed quicker by a matrix product than cell by cell.

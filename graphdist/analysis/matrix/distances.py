@@ -37,3 +37,10 @@ class Distances:
             square[first, second] = distance
             square[second, first] = distance
         return square
+
+
+class Neighbors(NamedTuple):
+    """Each graph's nearest others, nearest first."""
+
+    graphs: NDArray[Any]
+    distances: NDArray[np.float64]

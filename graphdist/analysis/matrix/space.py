@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphdist.analysis.groups.codes import Codes, Cohesion, Floats, group_sizes, sum_by_group
-from graphdist.analysis.matrix.distances import Distances
+from graphdist.analysis.codes import Codes, Cohesion, Floats, group_sizes, sum_by_group
+from graphdist.analysis.matrix.distances import Distances, Neighbors
 
 # The square matrix, its triangle and the linkage's copy of that take 16 bytes a cell: 40% of the budget.
 _BUDGET_PER_CELL = 40
@@ -16,13 +16,6 @@ _SAMPLE_WHEN_STREAMING = 5000
 _FEWEST_HELD = 100
 _SMALL_GROUP = 20
 _ROWS_AT_A_TIME = 256
-
-
-class Neighbors(NamedTuple):
-    """Each graph's nearest others, nearest first."""
-
-    graphs: NDArray[Any]
-    distances: Floats
 
 
 class Space(Protocol):

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graphdist.analysis.groups.codes import Codes, Cohesion, Floats
-from graphdist.analysis.matrix.distances import Distances
-from graphdist.analysis.matrix.space import Neighbors
+from graphdist.analysis.codes import Codes, Cohesion, Floats
+from graphdist.analysis.matrix.distances import Distances, Neighbors
 from graphdist.compare.nearest import insert_nearer
 from graphdist.numerics.jit import kernel
 

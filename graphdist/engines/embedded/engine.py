@@ -64,9 +64,9 @@ class EmbeddedEngine:
 
         return Partitioned(scan.schema, lambda: scan_partitions(scan, self.cores))
 
-    def load(self, files: Sequence[str], schema: pa.Schema, soon: bool = False) -> Partitioned:
+    def load(self, files: Sequence[str], schema: pa.Schema, prefetch: bool = False) -> Partitioned:
         parts: list[Partition] = [partial(read_part, file, schema) for file in files]
-        parts = read_ahead(parts, self._budget) if soon else parts
+        parts = read_ahead(parts, self._budget) if prefetch else parts
         return Partitioned(schema, lambda: parts)
 
     def from_batches(self, batches: Sequence[pa.RecordBatch], schema: pa.Schema) -> Partitioned:
@@ -85,7 +85,7 @@ class EmbeddedEngine:
         schema = pa.schema(map(data.schema.field, names))
         return self.map(data, lambda batches: (batch.select(names) for batch in batches), schema)
 
-    def look_up(self, data: Partitioned, name: str, tables: Mapping[str, NDArray[np.int32]]) -> Partitioned:
+    def assign(self, data: Partitioned, name: str, tables: Mapping[str, NDArray[np.int32]]) -> Partitioned:
         schema = with_int_column(data.schema, name)
 
         def apply(batches: Batches) -> Batches:
@@ -128,7 +128,7 @@ class EmbeddedEngine:
 
         return Partitioned(schema, shuffle)
 
-    def keep(self, data: Partitioned) -> Partitioned:
+    def persist(self, data: Partitioned) -> Partitioned:
         holding = Holding(self._scratch)
         kept = self._run(data, lambda _, batches: [holding.hold(batch, self._budget.has_room()) for batch in batches])
         return Partitioned(data.schema, lambda: [partial(_replay, held) for held in kept])

@@ -17,7 +17,7 @@ from graphdist.errors import UsageError
 _MOST_CORES = 1 << 16
 
 
-class FrameEngine(SparkEngine):
+class DataFrameEngine(SparkEngine):
     """It has no store, as it reads and writes no file."""
 
     def __init__(self, edges: DataFrame, task_memory: int) -> None:
@@ -50,13 +50,13 @@ class FrameEngine(SparkEngine):
         frame = numbered.select(*(F.col(f"c{place}").alias(key) for key, place in places.items()))
         return Distributed(frame, pa.schema([(key, schema.types[place]) for key, place in places.items()]))
 
-    def keep(self, data: Distributed) -> Distributed:
+    def persist(self, data: Distributed) -> Distributed:
         self._kept.append(replace(data, cached=data.frame))  # before it can fail half-way
-        return super().keep(data)
+        return super().persist(data)
 
     def hand_over(self, data: Distributed) -> DataFrame:
         """Compute the result, which the caller then owns."""
-        frame = self.keep(data).frame
+        frame = self.persist(data).frame
         self._kept.pop()
         return frame
 

@@ -23,6 +23,7 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from graphdist.engines.engine import Batches, with_int_column
 from graphdist.engines.progress import Progress
 from graphdist.engines.spark.errors import ErrorChannel
+from graphdist.engines.spark.scan import literal_path, scan_frame
 from graphdist.storage.store import Store
 
 if TYPE_CHECKING:
@@ -62,14 +63,13 @@ class SparkEngine:
 
     def scan(self, scan: Scan) -> Distributed:
         from graphdist.engines.local_scan import scan_partitions
-        from graphdist.engines.spark.scan import scan_frame
 
         if all(source.is_local for source in scan.files.values()):  # they need neither Hadoop nor its credentials
             partitions = scan_partitions(scan, self.cores)
             return self._computed(partitions, len(partitions), scan.schema)
         return Distributed(scan_frame(self.spark, scan, self.cores), scan.schema)
 
-    def load(self, files: Sequence[str], schema: pa.Schema, soon: bool = False) -> Distributed:
+    def load(self, files: Sequence[str], schema: pa.Schema, prefetch: bool = False) -> Distributed:
         if not files:
             return self.from_batches([], schema)
         reader = self.spark.read.schema(from_arrow_schema(schema))
@@ -106,7 +106,7 @@ class SparkEngine:
         schema = pa.schema(map(data.schema.field, names))
         return Distributed(data.frame.select(*names), schema, data.bulky, cached=data.cached)
 
-    def look_up(self, data: Distributed, name: str, tables: Mapping[str, NDArray[np.int32]]) -> Distributed:
+    def assign(self, data: Distributed, name: str, tables: Mapping[str, NDArray[np.int32]]) -> Distributed:
         entries = (
             _constant(table.tolist(), "array<int>")[F.least(F.col(column), F.lit(len(table) - 1))]
             for column, table in tables.items()
@@ -136,7 +136,7 @@ class SparkEngine:
 
         return self.map(Distributed(placed, data.schema, data.bulky), apply, schema)
 
-    def keep(self, data: Distributed) -> Distributed:
+    def persist(self, data: Distributed) -> Distributed:
         with self._action(data):
             kept = data.frame.persist(StorageLevel.DISK_ONLY)
             kept.select().write.format("noop").mode("overwrite").save()
@@ -183,11 +183,6 @@ class SparkEngine:
 
     def _tuned(self, data: Distributed) -> AbstractContextManager[None]:
         return nullcontext()
-
-
-def literal_path(path: str) -> str:
-    """Spark's readers take every path as a glob."""
-    return "".join(f"\\{char}" if char in "\\*?[]{}" else char for char in path)
 
 
 def _constant(value: object, kind: str) -> F.Column:

@@ -53,9 +53,9 @@ class HadoopStore:
             entries = [entry for below in nested for entry in below]
         return sorted(entries)
 
-    def head(self, path: str, size: int = -1) -> bytes:
+    def read(self, path: str, size: int = -1) -> bytes:
         if local := self._on_disk(path):
-            return self._local.head(local, size)
+            return self._local.read(local, size)
         if size < 0:
             with self.fetch(path) as copy:
                 return copy.read_bytes()

@@ -6,7 +6,6 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import to_arrow_schema
 
-from graphdist.engines.spark.engine import literal_path
 from graphdist.readers.scan import CONTENT, FILE, Scan
 
 
@@ -34,3 +33,8 @@ def scan_frame(spark: SparkSession, scan: Scan, cores: int) -> DataFrame:
     return rows.join(F.broadcast(numbered.select(FILE, "_uri")), "_uri", "inner").select(
         FILE, *(rows[k] for k in range(1, len(columns) + 1))
     )
+
+
+def literal_path(path: str) -> str:
+    """Spark's readers take every path as a glob."""
+    return "".join(f"\\{char}" if char in "\\*?[]{}" else char for char in path)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from graphdist.graphs.graph import Graph
 from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure, Treatment
 from graphdist.numerics.pagerank import solved_pagerank
-from graphdist.numerics.reach import DENSE_NODES, MOST_ENTRIES, Rows, nodes_within, unit_rows, walk_counts
+from graphdist.numerics.reach import DENSE_NODES, MOST_ENTRIES, RowBlocks, nodes_within, unit_rows, walk_counts
 from graphdist.numerics.stacks import STACKED_NODES, adjacency_stacks, normalised
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ _MOST_ALPHA_FOR_ONE_INVERSE = 0.85
 _NEGLIGIBLE = 1e-13
 
 
-class Direction(NamedTuple):
+class OneWayTerm(NamedTuple):
     """One term of equation 3.12."""
 
     walk: Links
@@ -68,7 +68,7 @@ class GSim(Measure):
 
     def cost(self, frame: Frame, edges: float) -> Cost:
         if self.hops and self._is_sparse(frame.n):
-            entries = frame.n * (1 + frame.directed) * nodes_within(frame, edges, 2 * self.hops)
+            entries = frame.n * (1 + frame.directed) * nodes_within(frame.n, frame.directed, edges, 2 * self.hops)
             entries = min(entries, frame.n**2)
             return Cost(entries, 48 * entries + 128 * edges)
         return Cost(frame.n**2, 32 * frame.n**2 + 128 * edges)
@@ -99,7 +99,7 @@ class GSim(Measure):
             total = np.add(total, term, out=total if total.dtype == term.dtype else None)
         return total
 
-    def rows(self, graph: Graph, nodes: NDArray[Any] | None = None, most: float = MOST_ENTRIES) -> Rows:
+    def rows(self, graph: Graph, nodes: NDArray[Any] | None = None, most: float = MOST_ENTRIES) -> RowBlocks:
         """The rows of these nodes, or of all, by propagation: no n×n matrix is formed."""
         directions = [(self.alpha * walk.sparse(), centrality) for walk, centrality in self._directions(graph)]
         steps = self.hops or ceil(log(_NEGLIGIBLE * (1 - self.alpha), self.alpha))
@@ -117,7 +117,7 @@ class GSim(Measure):
         if self.hops:
             pairs = zip(directions, backward, strict=True)
             bounds = np.sum([walk_counts(back, steps, walk_counts(step, steps)) for (step, _), back in pairs], axis=0)
-        return Rows(block, bounds, nodes, most, "gsim")
+        return RowBlocks(block, bounds, nodes, most, "gsim")
 
     def shares(self, directed: bool) -> tuple[float, float]:
         """Of the graph and of its reverse."""
@@ -130,7 +130,7 @@ class GSim(Measure):
     def _is_sparse(self, n: int) -> bool:
         return self.hops is not None and n > DENSE_NODES
 
-    def _directions(self, graph: Graph) -> Iterator[Direction]:
+    def _directions(self, graph: Graph) -> Iterator[OneWayTerm]:
         from graphdist.numerics.links import links_of, pagerank, walk_along
 
         links = links_of(graph)
@@ -142,9 +142,9 @@ class GSim(Measure):
                 centrality = pagerank(walk, graph.directed)
             else:
                 centrality = np.add(*graph.strengths()) if self.centrality == "degree" else np.ones(graph.n)
-            yield Direction(walk, share * (centrality / (centrality.sum() or 1)))
+            yield OneWayTerm(walk, share * (centrality / (centrality.sum() or 1)))
 
-    def _term(self, direction: Direction, for_cosine: bool) -> NDArray[Any]:
+    def _term(self, direction: OneWayTerm, for_cosine: bool) -> NDArray[Any]:
         from graphdist.measures.gsim.dense import by_one_inverse, by_reach, by_substitution
 
         if self.hops is None and (acyclic := by_substitution(*direction, self.alpha)) is not None:

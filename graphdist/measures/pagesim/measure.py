@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from graphdist.errors import TooLargeError
 from graphdist.graphs.graph import Graph
 from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure, Treatment
-from graphdist.numerics.reach import DENSE_NODES, MOST_ENTRIES, Rows, nodes_within, walk_counts
+from graphdist.numerics.reach import DENSE_NODES, MOST_ENTRIES, RowBlocks, nodes_within, walk_counts
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -60,7 +60,9 @@ class PageSim(Measure):
         return Form(frame.n, symmetric=True, sparse=frame.n > DENSE_NODES, empty_diagonal=1 / max(frame.n, 1))
 
     def cost(self, frame: Frame, edges: float) -> Cost:
-        entries = frame.n * (nodes_within(frame, edges, 2 * self.hops) if frame.n > DENSE_NODES else frame.n)
+        entries = frame.n * (
+            nodes_within(frame.n, frame.directed, edges, 2 * self.hops) if frame.n > DENSE_NODES else frame.n
+        )
         return Cost(entries, 48 * entries + 128 * edges)
 
     def embed(self, graph: Graph, frame: Frame) -> Matrix:
@@ -80,7 +82,7 @@ class PageSim(Measure):
             return dense_overlaps(sent.toarray())
         return sparse_overlaps(sent.T.tocsr(), sent).toarray()
 
-    def rows(self, graph: Graph, nodes: NDArray[Any] | None = None, most: float = MOST_ENTRIES) -> Rows:
+    def rows(self, graph: Graph, nodes: NDArray[Any] | None = None, most: float = MOST_ENTRIES) -> RowBlocks:
         """The rows of these nodes, or of all. Only the sources that reach them are followed."""
         from graphdist.measures.pagesim.paths import sparse_overlaps
 
@@ -93,7 +95,7 @@ class PageSim(Measure):
         received = sent.T.tocsr()
         bounds = received.sign() @ np.diff(sent.indptr)
         _refuse_past((bounds if nodes is None else bounds[nodes]).sum(), MOST_OVERLAPS, "overlaps")
-        return Rows(lambda chosen: sparse_overlaps(received[chosen], sent), bounds, nodes, most, "pagesim")
+        return RowBlocks(lambda chosen: sparse_overlaps(received[chosen], sent), bounds, nodes, most, "pagesim")
 
     def _steps(self, graph: Graph) -> tuple[Links, NDArray[np.float64]]:
         from graphdist.numerics.links import links_of, pagerank, walk_along
@@ -107,7 +109,7 @@ class PageSim(Measure):
 
         _refuse_past(count_paths(steps, self.hops, sources, MOST_PATHS), MOST_PATHS, "paths")
         bounds = walk_counts(steps.sparse(), self.hops)
-        return Rows(
+        return RowBlocks(
             lambda chosen: follow_paths(steps, self.hops, chosen, rank, bounds),
             bounds,
             sources,

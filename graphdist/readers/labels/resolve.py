@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from graphdist.errors import InputError, UsageError
-from graphdist.readers.files import Files
+from graphdist.readers.labels.options import LabelOptions
 from graphdist.readers.labels.side_tables import read_side_table
-from graphdist.readers.options import LabelOptions
 from graphdist.readers.rules.columns import listing, plain
 from graphdist.readers.rules.numbers import MISSING
+from graphdist.storage.store import Store
 
 _ENTITY = re.compile(r"(?:^|[_/])(sub|ses|task|acq|run)-([A-Za-z0-9]+)")
 _SEPARATOR = re.compile(r"[\W_]")
@@ -19,7 +19,7 @@ _NO_LABEL = frozenset(MISSING) - {"None"}
 Column = list[str | None]
 
 
-def resolve_labels(store: Files, graphs: pa.Table, options: LabelOptions) -> pa.Table:
+def resolve_labels(store: Store, graphs: pa.Table, options: LabelOptions) -> pa.Table:
     """A row for each graph: `label` if there is one, then the label file's other columns and BIDS entities."""
     ids = graphs["graph"].to_pylist()
     if options.label_pattern and options.label_column:
@@ -47,7 +47,7 @@ def resolve_labels(store: Files, graphs: pa.Table, options: LabelOptions) -> pa.
     return pa.table({name: pa.array(values, pa.string()) for name, values in (first | others).items()})
 
 
-def display_names(store: Files, nodes: Sequence[str], options: LabelOptions) -> list[str] | None:
+def display_names(store: Store, nodes: Sequence[str], options: LabelOptions) -> list[str] | None:
     if not options.node_names:
         return None
     header, rows = read_side_table(store, options.node_names, set(nodes).__contains__)
@@ -62,7 +62,7 @@ def display_names(store: Files, nodes: Sequence[str], options: LabelOptions) -> 
     return [names[node] or node for node in nodes]
 
 
-def _joined(store: Files, path: str, ids: Sequence[str]) -> dict[str, Column]:
+def _joined(store: Store, path: str, ids: Sequence[str]) -> dict[str, Column]:
     keys = [_keys_of(graph) for graph in ids]
     header, rows = read_side_table(store, path, {key for own in keys for key in own}.__contains__)
     if len(header) < 2:

@@ -6,21 +6,23 @@ import pyarrow as pa
 
 from graphdist.errors import InputError
 from graphdist.readers.compression import unpacked
-from graphdist.readers.files import PARQUET, Files, split_name
+from graphdist.readers.files import PARQUET, split_name
 from graphdist.readers.rules.columns import plain
 from graphdist.readers.rules.rows import as_ids
 from graphdist.readers.text.lines import Sample, is_blank, is_comment, is_number, sample_of, split_fields, text_lines
+from graphdist.storage.parquet import arrow_reader
+from graphdist.storage.store import Store
 
 _UNNAMED = "column {}"
 _ID_COLUMNS = ("id", "node", "nodes", "nodeid", "name", "vertex", "roi", "region", "label")
 
 
-def read_side_table(store: Files, path: str, is_key: Callable[[str], bool]) -> tuple[list[str], list[list[str]]]:
+def read_side_table(store: Store, path: str, is_key: Callable[[str], bool]) -> tuple[list[str], list[list[str]]]:
     """The column names and the rows, as text. A first row that begins with a key is no header."""
     entry = store.stat(path)
     if entry is None or entry.is_folder:
         raise InputError(f"there is no file {path}")
-    content = unpacked(store.head(path), path)
+    content = unpacked(store.read(path), path)
     try:
         rows = _parquet_rows(content) if split_name(path).extension in PARQUET else _text_rows(content, is_key)
     except (InputError, pa.ArrowException) as error:
@@ -37,7 +39,7 @@ def read_side_table(store: Files, path: str, is_key: Callable[[str], bool]) -> t
     return header, rows
 
 
-def read_node_set(store: Files, path: str, used: set[str]) -> list[str]:
+def read_node_set(store: Store, path: str, used: set[str]) -> list[str]:
     """The ids in the first column. A first row is a header if it has a usual name, or is a word above numbers."""
     header, rows = read_side_table(store, path, used.__contains__)
     ids, first = [row[0] for row in rows], header[0]
@@ -50,7 +52,7 @@ def read_node_set(store: Files, path: str, used: set[str]) -> list[str]:
 def _parquet_rows(content: bytes) -> list[list[str]]:
     from pyarrow.parquet import ParquetFile
 
-    table = ParquetFile(pa.BufferReader(content)).read()
+    table = ParquetFile(arrow_reader(content)).read()
     columns = [as_ids(column.combine_chunks(), "column").fill_null("").to_pylist() for column in table.columns]
     return [table.column_names, *map(list, zip(*columns, strict=True))]
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score, silhouette_samples
 
-from graphdist.analysis.groups.codes import Cohesion, adjusted_rand_index, encode, sum_by_group
+from graphdist.analysis.codes import Cohesion, adjusted_rand_index, encode, sum_by_group
 from tests.support.clouds import blobs, tied
 
 

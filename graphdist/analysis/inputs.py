@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from graphdist.analysis.groups.codes import Codes, Floats, encode
+from graphdist.analysis.codes import Codes, Floats, encode
 from graphdist.analysis.matrix.space import sampling_order
 from graphdist.analysis.options import AnalysisOptions
 from graphdist.analysis.study import Subjects
@@ -21,7 +21,7 @@ def is_ordered(options: AnalysisOptions, graphs: pa.Table) -> bool:
 
 
 @dataclass(frozen=True)
-class Collection:
+class AnalysisInput:
     """`graphs` and `labels` have a row for each graph of the run, and `compared` are the rows that have distances."""
 
     graphs: pa.Table

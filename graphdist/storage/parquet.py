@@ -1,0 +1,39 @@
+"""Parquet files in a store."""
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from graphdist.storage.store import Store
+
+
+def arrow_reader(content: bytes) -> pa.BufferReader:
+    """Copy bytes into memory that Arrow owns, and open them for reading.
+
+    An Arrow thread needs the GIL to free Python's bytes. If it is the last to hold them while Python exits and waits
+    for Arrow's threads, each waits for the other for ever.
+    """
+    owned = pa.allocate_buffer(len(content))
+    pa.FixedSizeBufferWriter(owned).write(content)
+    return pa.BufferReader(owned)
+
+
+def read_parquet(store: Store, path: str) -> pa.Table:
+    """Read a whole small Parquet file."""
+    return pq.ParquetFile(arrow_reader(store.read(path))).read()
+
+
+def parquet_parts(store: Store, folder: str, prefix: str = "") -> list[str]:
+    """The Parquet files in a folder, if it is there, whose names start so."""
+    paths = [entry.path for entry in store.children(folder)] if store.stat(folder) else []
+    return [path for path in paths if path.endswith(".parquet") and path.rpartition("/")[2].startswith(prefix)]
+
+
+def parquet_size(store: Store, folder: str) -> int:
+    entries = store.children(folder) if store.stat(folder) else []
+    return sum(entry.size for entry in entries if entry.path.endswith(".parquet"))
+
+
+def parquet_bytes(table: pa.Table) -> bytes:
+    sink = pa.BufferOutputStream()
+    pq.write_table(table, sink)
+    return sink.getvalue().to_pybytes()
