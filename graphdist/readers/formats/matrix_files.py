@@ -51,7 +51,7 @@ def read_mat(content: bytes, options: ReadOptions) -> Iterator[Edges]:
         shape, kind = numeric[name]
         check_nodes("it", max(shape))
         check_expansion("it", len(content), 0 if kind == "sparse" else prod(shape))
-        matrix = _sound(loadmat(io.BytesIO(content), variable_names=[name])[name])
+        matrix = _sound(loadmat(io.BytesIO(content), variable_names=[name], spmatrix=False)[name])
     return _graphs(matrix, options)
 
 
@@ -63,7 +63,7 @@ def read_mtx(content: bytes, options: ReadOptions) -> Iterator[Edges]:
         check_nodes("it", max(rows, columns))
         if entries > 2 * len(content):
             raise InputError(f"it declares {entries:,} entries, and is far too short to hold them")
-        matrix = mmread(io.BytesIO(content))
+        matrix = mmread(io.BytesIO(content), spmatrix=False)
     return _graphs(matrix, options)
 
 
