@@ -1,4 +1,10 @@
-"""The errors that users can act on. Each message is one line: the cause, then the mend."""
+"""The errors that users can act on. Each message is one line: the cause, then the fix."""
+
+import difflib
+from collections.abc import Sequence
+
+# Among more names than this, looking for a close one takes seconds.
+_MOST_NAMES_TO_SUGGEST_FROM = 10_000
 
 
 class GraphdistError(Exception):
@@ -32,5 +38,11 @@ class BusyError(GraphdistError):
 
 
 def printable(text: str) -> str:
-    """Users' text for a terminal or a log, with control characters spelled out so that they do nothing."""
+    """Spell out the control characters in users' text, so that they do nothing to a terminal or a log."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def suggestion(name: str, known: Sequence[str], otherwise: str) -> str:
+    """Word the fix for a name that was not found: the closest known name if there is one, or else `otherwise`."""
+    close = difflib.get_close_matches(name, known[:_MOST_NAMES_TO_SUGGEST_FROM], n=1)
+    return f"did you mean {close[0]!r}?" if close else otherwise

@@ -1,13 +1,12 @@
 """Settings are flat keys, as in a config file; each part of the program takes its own as a checked struct."""
 
-import difflib
 import re
 from collections.abc import Mapping
 from typing import Any
 
 import msgspec
 
-from graphdist.errors import UsageError
+from graphdist.errors import UsageError, suggestion
 
 
 def select[Options: msgspec.Struct](struct: type[Options], settings: Mapping[str, Any]) -> Options:
@@ -26,8 +25,7 @@ def select[Options: msgspec.Struct](struct: type[Options], settings: Mapping[str
 def refuse_unknown(settings: Mapping[str, Any], *structs: type[msgspec.Struct]) -> None:
     known = [name for struct in structs for name in struct.__struct_fields__]
     for key in settings.keys() - set(known):
-        close = difflib.get_close_matches(key, known, n=1)
-        raise UsageError(f"unknown setting {key!r}" + (f"; did you mean {close[0]}?" if close else ""))
+        raise UsageError(f"unknown setting {key!r}; {suggestion(key, known, 'check its spelling')}")
 
 
 def flag(key: str) -> str:

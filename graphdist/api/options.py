@@ -1,13 +1,18 @@
 """Keyword arguments, checked like the flags that they stand for."""
 
-from collections.abc import Hashable, Iterable
-from typing import Any, Literal, TypedDict
+import re
+from collections.abc import Callable, Hashable, Iterable
+from functools import wraps
+from typing import Any, Literal, TypedDict, get_args, get_type_hints
 
 import numpy as np
 
-from graphdist.errors import UsageError
+from graphdist.errors import GraphdistError, UsageError
 from graphdist.readers.options import ReadOptions
 from graphdist.settings import refuse_unknown, select
+
+_OPPOSITES = {"undirected": "directed", "no_header": "header"}
+_FLAG = re.compile(r"(?<![^\s(])--(?P<name>[a-z][a-z-]*)(?: (?P<word>'[^']*'|(?!--)[^\s;()]*[^\s;,.:()]))?")
 
 
 class ReadKeywords(TypedDict, total=False):
@@ -20,10 +25,14 @@ class ReadKeywords(TypedDict, total=False):
     density: float | None
     negative: Literal["split", "drop", "abs"]
     self_loops: Literal["keep", "drop"]
-    missing: Literal["error", "zero"]
+    missing: Literal["error", "zero", "drop-nodes"]
     duplicates: Literal["sum", "mean", "max"] | None
     columns: str | None
-    format: Literal["edges", "matrix"] | None
+    format: Literal["edges", "matrix", "timeseries", "vectors"] | None
+    header: bool | None
+    encoding: str
+    bipartite: bool
+    bad_rows: Literal["error", "skip"]
     include: list[str]
     window: str | None
     timezone: str
@@ -34,7 +43,7 @@ class ReadKeywords(TypedDict, total=False):
 
 
 def checked(reading: ReadKeywords) -> tuple[ReadOptions, list[Hashable] | None]:
-    """The options, and the declared nodes."""
+    """Validate the keywords, and give them as options, with the declared nodes apart."""
     refuse_unknown(reading, ReadOptions)
     # A parameter search hands over NumPy's numbers.
     given: dict[str, Any] = {
@@ -44,3 +53,35 @@ def checked(reading: ReadKeywords) -> tuple[ReadOptions, list[Hashable] | None]:
     if nodes is not None and (isinstance(nodes, str) or not isinstance(nodes, Iterable)):
         raise UsageError(f"nodes= takes a collection of node ids, such as range(100), not {nodes!r}")
     return select(ReadOptions, given), None if nodes is None else list(nodes)
+
+
+def keyword_errors[**Arguments, Result](function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Have a public function's errors name its keywords, where the shared code names command-line flags."""
+
+    @wraps(function)
+    def translated(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+        try:
+            return function(*arguments, **keywords)
+        except GraphdistError as error:
+            error.args = (_FLAG.sub(_as_keyword, str(error)),)
+            raise
+
+    return translated
+
+
+def _as_keyword(flag: re.Match[str]) -> str:
+    """Spell a flag as a keyword argument. The word after it may be its value, or the rest of the sentence."""
+    name, word = flag["name"].replace("-", "_"), flag["word"] or ""
+    rest = f" {word}".rstrip()
+    if name in _OPPOSITES:
+        return f"{_OPPOSITES[name]}=False{rest}"
+    if (kind := get_type_hints(ReadKeywords).get(name)) is None:
+        return flag[0]
+    if kind in (bool, bool | None):
+        return f"{name}=True{rest}"
+    choices = {choice for part in (kind, *get_args(kind)) for choice in get_args(part)}
+    if word.replace(".", "").isdecimal() and kind == float | None:
+        return f"{name}={word}"
+    if word in choices or (word and not word.isalpha()):
+        return f"{name}={word.strip("'")!r}"
+    return f"{name}={rest}"

@@ -15,8 +15,8 @@ from graphdist.errors import UsageError
 from graphdist.readers.edges import BadRow
 from graphdist.readers.options import ReadOptions
 from graphdist.readers.rules.numbers import converted, first_true, is_text
+from graphdist.units import UNIT_SECONDS, parse_duration
 
-UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _MICROS = {"s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3}
 _MILLION = 1_000_000
 _EPOCH = datetime(1970, 1, 1)
@@ -42,9 +42,7 @@ class Windows:
             if options.since or options.until:
                 raise UsageError("--since and --until choose among events; add --window")
             return None
-        span = re.fullmatch(r"([1-9]\d{0,8}) ?(s|m|min|[hH]|[dD]|[wW])", options.window.strip())
-        if not span or (seconds := int(span[1]) * UNIT_SECONDS[span[2][0].lower()]) > 36500 * UNIT_SECONDS["d"]:
-            raise UsageError(f"cannot read --window {options.window}; write it like 30s, 20m, 1h, 1d or 1w")
+        seconds = parse_duration(options.window, "--window")
         try:
             ZoneInfo(options.timezone)
         except ZoneInfoNotFoundError, ValueError, OSError:
