@@ -8,11 +8,13 @@ from msgspec.structs import replace
 
 from graphdist.api.conversion import NodeIds
 from graphdist.api.options import ReadKeywords, checked
-from graphdist.distances.pairwise import distance_rows
+from graphdist.distances.graph_set import GraphSet
+from graphdist.distances.roster import Roster
+from graphdist.distances.route import FittedMeasure
 from graphdist.engines.spark.dataframe import DataFrame, DataFrameEngine
 from graphdist.errors import UsageError
 from graphdist.ingest.collection import ingest_table
-from graphdist.measures.measure import Measure
+from graphdist.measures.measure import Frame, Measure
 from graphdist.measures.registry import resolve_measure
 from graphdist.readers.formats.parquet import typed_roles_of
 from graphdist.units import parse_size
@@ -44,5 +46,10 @@ def pairwise_distances(
         rows = engine.edge_rows(roles)
         options = replace(options, columns=",".join(f"{role}={role}" for role in roles))
         collection = ingest_table(engine, rows, rows.schema, options, None if nodes is None else NodeIds().of(nodes))
-        parts = [distance_rows(engine, spec, chosen, collection) for spec, chosen in measures.items()]
+        frame = Frame(collection.nodes, collection.directed)
+        graphs = GraphSet(Roster.of(collection.graphs), collection.packed)
+        parts = [
+            FittedMeasure.fit(engine, chosen, frame, graphs).compare(graphs).pair_rows(spec)
+            for spec, chosen in measures.items()
+        ]
         return engine.hand_over(engine.union(parts))

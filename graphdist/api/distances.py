@@ -1,25 +1,19 @@
 """Distances between graphs in memory."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphdist.api.loading import load, named_in_errors
+from graphdist.api.loading import load
 from graphdist.api.matrices import labelled, refuse_matrix_past_memory
 from graphdist.api.options import ReadKeywords
-from graphdist.distances.pairwise import distance_matrix, fit_frame
-from graphdist.engines.embedded.engine import EmbeddedEngine
-from graphdist.graphs.graph import Graph
-from graphdist.measures.measure import Frame, Measure
+from graphdist.distances.pairwise import distance_matrix
+from graphdist.measures.measure import Measure
 from graphdist.measures.registry import resolve_measure
 
 if TYPE_CHECKING:
     import pandas as pd
-
-# Below this much work in all, starting threads costs more than it saves.
-_INLINE_BYTES, _BYTES_PER_CALL = 16 << 20, 1 << 16
 
 
 @overload
@@ -42,17 +36,10 @@ def pairwise_distances(
     """
     chosen, loaded = resolve_measure(measure), load(graphs, reading)
     refuse_matrix_past_memory(len(loaded.graphs), len(loaded.graphs))
-    engine, frame = _engine_for(chosen, loaded.frame, loaded.graphs), fit_frame(chosen, loaded.frame, loaded.graphs)
-    with named_in_errors(loaded.names):
-        matrix = distance_matrix(engine, chosen, frame, loaded.graphs)
+    matrix = distance_matrix(None, chosen, loaded.frame, loaded.graphs, loaded.names)
     return labelled(matrix, loaded.names, "graph") if as_frame else matrix
 
 
 def distance(first: Any, second: Any, measure: str | Measure = "deltacon", **reading: Unpack[ReadKeywords]) -> float:
     """The distance between two graphs, over the nodes of both. For more graphs, `pairwise_distances` is far quicker."""
     return float(pairwise_distances([first, second], measure, **reading)[0, 1])
-
-
-def _engine_for(measure: Measure, frame: Frame, graphs: Sequence[Graph]) -> EmbeddedEngine | None:
-    working = measure.cost(frame, max(graph.edges for graph in graphs)).working_bytes
-    return None if len(graphs) * (working + _BYTES_PER_CALL) <= _INLINE_BYTES else EmbeddedEngine()

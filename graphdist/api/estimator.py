@@ -1,6 +1,7 @@
 """The scikit-learn transformer."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import replace
 from typing import Any, Self, cast
 
 import numpy as np
@@ -9,10 +10,15 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
-from graphdist.api.loading import load, named_in_errors
+from graphdist.api.loading import load
+from graphdist.api.matrices import refuse_matrix_past_memory
 from graphdist.api.options import ReadKeywords
-from graphdist.api.reference import Reference
-from graphdist.errors import UsageError
+from graphdist.distances.cells import CELLS
+from graphdist.distances.graph_set import GraphSet
+from graphdist.distances.join import graph_bytes
+from graphdist.distances.route import FittedMeasure
+from graphdist.engines.embedded.engine import EmbeddedEngine
+from graphdist.errors import InputError, UsageError
 from graphdist.measures.measure import Measure
 from graphdist.measures.registry import resolve_measure
 
@@ -58,8 +64,14 @@ class GraphDistance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         reading = self.get_params(deep=False)
         measure = resolve_measure(reading.pop("measure"))
         loaded = load(X, cast(ReadKeywords, reading))
-        with named_in_errors(loaded.names):
-            self._reading, self._reference = cast(ReadKeywords, reading), Reference.fitted(measure, loaded)
+        engine = EmbeddedEngine()
+        graphs = GraphSet.in_memory(engine, loaded.graphs, loaded.names)
+        fitted = FittedMeasure.fit(engine, measure, loaded.frame, graphs)
+        # Embeddings that are quick to make again, or too large to keep, are made anew by each transform.
+        size = len(loaded.graphs) * graph_bytes(fitted.cell_layout, graphs.roster)
+        keep = measure.worth_storing and size <= engine.driver_memory
+        self._cells = engine.collect(fitted.embed(graphs)) if keep else None
+        self._reading, self._loaded, self._cell_layout = cast(ReadKeywords, reading), loaded, fitted.cell_layout
         self.graphs_, self.nodes_ = loaded.names, list(loaded.frame.nodes)
         self._n_features_out = len(loaded.graphs)
         return self
@@ -68,14 +80,32 @@ class GraphDistance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         """A row for each graph of X, and a column for each fitted graph."""
         if not hasattr(self, "graphs_"):
             raise UnfittedError("this GraphDistance has no graphs to compare with; call fit first")
-        others = load(X, self._reading, self._reference.loaded)
-        with named_in_errors([*self.graphs_, *others.names]):
-            return self._reference.distances(others)
+        others = load(X, self._reading, self._loaded)
+        if others.frame.n > len(self.nodes_) and not self._cell_layout.measure.survives_new_nodes:
+            raise InputError(
+                f"node {others.frame.nodes[len(self.nodes_)]} is in none of the fitted graphs, and a new node would "
+                "change every distance under this measure; list all nodes in nodes="
+            )
+        refuse_matrix_past_memory(len(others.graphs), len(self.graphs_))
+        fitted, old = self._restored(others.frame.nodes)
+        new = GraphSet.in_memory(fitted.engine, others.graphs, others.names, first_number=len(self.graphs_))
+        return fitted.compare(new, old, among_new=False).matrix()
 
     def fit_transform(self, X: Any, y: Any = None) -> NDArray[np.float64]:
         """The square matrix of the training graphs, each pair computed once."""
-        with named_in_errors(self.fit(X).graphs_):
-            return self._reference.distances()
+        self.fit(X)
+        refuse_matrix_past_memory(len(self.graphs_), len(self.graphs_))
+        fitted, graphs = self._restored(self.nodes_)
+        return fitted.compare(graphs).matrix()
+
+    def _restored(self, nodes: Sequence[str]) -> tuple[FittedMeasure, GraphSet]:
+        """Return the fitted measure on these nodes, and the training graphs with any embeddings that still serve."""
+        engine, layout = EmbeddedEngine(), self._cell_layout
+        graphs = GraphSet.in_memory(engine, self._loaded.graphs, self.graphs_)
+        fitted = FittedMeasure.restore(engine, layout.measure, replace(layout.frame, nodes=nodes), graphs.roster)
+        if self._cells is not None and (matching := fitted.matching(layout.rows_per_cell)):
+            return matching, graphs.with_cells(engine.from_batches(self._cells.to_batches(), CELLS))
+        return fitted, graphs
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

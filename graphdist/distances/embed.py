@@ -1,20 +1,19 @@
 """The fit and embed stages: packed graphs in, cells out."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import ceil
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from graphdist.distances.cells import CELLS, CellLayout, FlatEmbedding, cell_rows, flat_embeddings
+from graphdist.distances.estimate import sample_size
+from graphdist.distances.graph_set import GraphSet
 from graphdist.distances.roster import Roster, keyed
 from graphdist.distances.rows import sign_parts
 from graphdist.engines.engine import Batches, Data, Engine
 from graphdist.graphs.graph import Graph
-from graphdist.graphs.packed import unpack
 from graphdist.measures.fitted import decode_state, encode_state
 from graphdist.measures.measure import Frame, Measure, State
 
@@ -26,47 +25,34 @@ _TASK_OUTPUT_BYTES = 256 << 20
 _LEAST_TASK_BYTES = 8 << 20
 
 
-def fit_sample(measure: Measure, frame: Frame, roster: Roster, memory: float) -> NDArray[Any]:
-    """The positions to learn from. They are picked by content, so neither ids nor order change what is learned."""
+def fit_state(engine: Engine, measure: Measure, frame: Frame, graphs: GraphSet) -> State:
+    """Run the measure's fit in one task. The sample is picked by digest, so ids and order do not change it."""
+    roster = graphs.roster
     _, distinct = np.unique(roster.digests, return_index=True)
-    filled = distinct[roster.edges[distinct] > 0]
-    each = 64 * float(roster.edges.mean()) + 8 * measure.cost(frame, float(roster.edges.mean())).entries
-    return filled[: max(1, int(min(measure.fit_sample, memory / 2 / max(each, 1))))]
-
-
-def fitted_state(measure: Measure, frame: Frame, sample: Sequence[Graph]) -> State:
-    parts = [part for graph in sample for _, part in sign_parts(measure, graph)]
-    return measure.fit(parts, frame)
-
-
-def fit(engine: Engine, measure: Measure, frame: Frame, packed: Data, roster: Roster) -> Frame:
-    """The frame with what the measure learns, in one task, from a sample of the graphs."""
-    if not measure.fit_sample:
-        return frame
-    sample = roster.numbers[fit_sample(measure, frame, roster, engine.lone_task_memory)].tolist()
+    rows = distinct[roster.edges[distinct] > 0][: sample_size(measure, frame, roster.edges).graphs]
+    sample, read = roster.numbers[rows].tolist(), graphs.reader(frame)
 
     def learn(_: int, batches: Batches) -> Batches:
-        graphs = dict(unpack(batches, frame.n, frame.directed))
-        state = fitted_state(measure, frame, [graphs[number] for number in sample])
-        yield pa.record_batch([[encode_state(state)]], schema=_BYTES)
+        found = dict(read(batches))
+        parts = [part for number in sample for _, part in sign_parts(measure, found[number])]
+        yield pa.record_batch([[encode_state(measure.fit(parts, frame))]], schema=_BYTES)
 
-    chosen = keyed(engine, packed, sample, np.zeros(len(sample)))
-    learned = engine.collect(engine.group(chosen, 1, learn, _BYTES))["bytes"][0].as_py()
-    return replace(frame, state=decode_state(learned))
+    chosen = keyed(engine, graphs.packed, sample, np.zeros(len(sample)))
+    return decode_state(engine.collect(engine.group(chosen, 1, learn, _BYTES))["bytes"][0].as_py())
 
 
-def embed(engine: Engine, cell_layout: CellLayout, packed: Data, roster: Roster) -> Data:
-    """The cells of the roster's graphs. Other packed rows are passed over."""
-    frame, names = cell_layout.frame, dict(zip(roster.numbers.tolist(), roster.ids.to_pylist(), strict=True))
+def embed_graphs(engine: Engine, cell_layout: CellLayout, graphs: GraphSet) -> Data:
+    """Embed the graphs, and cut the embeddings into cells."""
+    frame, roster, packed = cell_layout.frame, graphs.roster, graphs.packed
+    read, names = graphs.reader(frame), dict(zip(roster.numbers.tolist(), roster.ids.to_pylist(), strict=True))
 
-    def to_cells(batches: Batches) -> Iterator[pa.RecordBatch]:
+    def to_cells(batches: Batches) -> Batches:
         pending: list[FlatEmbedding] = []
         pending_bytes = 0
         for batch in batches:
-            wanted = (entry for entry in unpack([batch], frame.n, frame.directed) if entry[0] in names)
-            for cut in flat_embeddings(cell_layout, wanted, names.__getitem__):
-                pending.append(cut)
-                pending_bytes += cut.keys.nbytes + cut.values.nbytes
+            for embedding in flat_embeddings(cell_layout, read(iter([batch])), names.__getitem__):
+                pending.append(embedding)
+                pending_bytes += embedding.keys.nbytes + embedding.values.nbytes
                 if pending_bytes >= _BATCH_BYTES:
                     yield cell_rows(pending)
                     pending, pending_bytes = [], 0
@@ -92,17 +78,35 @@ def embed(engine: Engine, cell_layout: CellLayout, packed: Data, roster: Roster)
     return engine.group(spread, tasks, lambda _, batches: to_cells(batches), CELLS)
 
 
-def gather_scalars(engine: Engine, measure: Measure, frame: Frame, packed: Data, roster: Roster) -> NDArray[np.float64]:
-    """The measure's scalars, a row for each and a column for each of the roster's graphs."""
+def graph_scalars(engine: Engine, cell_layout: CellLayout, graphs: GraphSet) -> NDArray[np.float64]:
+    """Compute the measure's scalars: a row for each scalar and a column for each graph."""
+    return _scalars(engine, cell_layout.measure, cell_layout.frame, graphs)
+
+
+def _scalars(engine: Engine, measure: Measure, frame: Frame, graphs: GraphSet) -> NDArray[np.float64]:
+    numbers = graphs.roster.numbers
     count = len(measure.scalars(Graph(frame.n, frame.directed, np.empty(0, np.uint32))))
     if not count:
-        return np.empty((0, len(roster.numbers)))
+        return np.empty((0, len(numbers)))
+    read = graphs.reader(frame)
 
     def compute(batches: Batches) -> Batches:
-        rows = [(number, *measure.scalars(graph)) for number, graph in unpack(batches, frame.n, frame.directed)]
+        rows = [(number, *measure.scalars(graph)) for number, graph in read(batches)]
         yield pa.record_batch([[np.array(rows, np.float64).tobytes()]], schema=_BYTES)
 
-    content = b"".join(engine.collect(engine.map(packed, compute, _BYTES))["bytes"].to_pylist())
+    content = b"".join(engine.collect(engine.map(graphs.packed, compute, _BYTES))["bytes"].to_pylist())
     rows = np.frombuffer(content).reshape(-1, 1 + count)
     rows = rows[np.argsort(rows[:, 0])]
-    return rows[np.searchsorted(rows[:, 0], roster.numbers), 1:].T
+    return rows[np.searchsorted(rows[:, 0], numbers), 1:].T
+
+
+def fit(engine: Engine, measure: Measure, frame: Frame, packed: Data, roster: Roster) -> Frame:
+    return replace(frame, state=fit_state(engine, measure, frame, GraphSet(roster, packed)))
+
+
+def embed(engine: Engine, cell_layout: CellLayout, packed: Data, roster: Roster) -> Data:
+    return embed_graphs(engine, cell_layout, GraphSet(roster, packed))
+
+
+def gather_scalars(engine: Engine, measure: Measure, frame: Frame, packed: Data, roster: Roster) -> NDArray[np.float64]:
+    return _scalars(engine, measure, frame, GraphSet(roster, packed))

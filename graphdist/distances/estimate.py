@@ -11,6 +11,7 @@ from graphdist.measures.measure import Frame, Measure
 from graphdist.units import format_size
 
 _BYTES_PER_PAIR = 10  # a double, and two ids as Parquet encodes them
+_SAMPLE_BYTES = 256 << 20  # fits the default task of either engine
 
 
 class Estimate(NamedTuple):
@@ -20,15 +21,31 @@ class Estimate(NamedTuple):
     refusal: str | None
 
 
-def estimate(measure: Measure, frame: Frame, edges: NDArray[Any], engine: Engine) -> Estimate:
-    """For graphs with these numbers of edges."""
+class SampleSize(NamedTuple):
+    graphs: int
+    task_bytes: float
+
+
+def sample_size(measure: Measure, frame: Frame, edges: NDArray[Any]) -> SampleSize:
+    """Choose how many graphs a fit learns from. Memory has no say, or the same data would give other distances."""
+    mean_edges = float(edges.sum()) / max(len(edges), 1)
+    each = 64 * mean_edges + 8 * measure.cost(frame, mean_edges).entries
+    graphs = min(measure.fit_sample, len(edges), max(1, int(_SAMPLE_BYTES / max(each, 1))))
+    return SampleSize(graphs, graphs * each)
+
+
+def estimate(measure: Measure, frame: Frame, edges: NDArray[Any], engine: Engine, fitting: bool = True) -> Estimate:
+    """Estimate the cost for graphs with these numbers of edges, and say why it is too high if it is."""
     count = len(edges)
     task_bytes = measure.cost(frame, float(edges.max(initial=0))).working_bytes
     embedding_bytes = count * CellLayout.of(measure, frame, float(edges.sum()) / max(count, 1)).graph_bytes
+    needed, purpose = task_bytes, f"for one graph of {frame.n:,} nodes"
+    if fitting and (sample := sample_size(measure, frame, edges)).task_bytes > needed:
+        needed, purpose = sample.task_bytes, f"to learn from {sample.graphs:,} graphs"
     refusal = None
-    if task_bytes > engine.lone_task_memory:
+    if needed > engine.lone_task_memory:
         refusal = (
-            f"it needs about {format_size(task_bytes)} for one graph of {frame.n:,} nodes, and a task has "
+            f"it needs about {format_size(needed)} {purpose}, and a task has "
             f"{format_size(engine.lone_task_memory)}; raise --memory, or use {measure.alternative}"
         )
     return Estimate(task_bytes, embedding_bytes, count * (count - 1) / 2 * _BYTES_PER_PAIR, refusal)
@@ -43,10 +60,13 @@ def refusals(
     neighbors: int | None,
     free_bytes: float,
 ) -> dict[str, str]:
-    """Why each measure that does not fit does not, when `new` of these graphs are added. The cheap get disk first."""
+    """Give the reason for each measure that is too large when `new` of these graphs are added.
+
+    The measures that write least get the disk first.
+    """
     reasons, written = {}, {}
     for spec, measure in measures.items():
-        cost = estimate(measure, frame, edges, engine)
+        cost = estimate(measure, frame, edges, engine, fitting=new == len(edges))
         if cost.refusal:
             reasons[spec] = cost.refusal
             continue
@@ -54,14 +74,14 @@ def refusals(
         output = (
             len(edges) * neighbors * _BYTES_PER_PAIR if neighbors else cost.output_bytes * new_share * (2 - new_share)
         )
-        written[spec] = output, measure.worth_storing * cost.embedding_bytes * new_share
+        written[spec] = output, cost.embedding_bytes * new_share if measure.worth_storing else 0
     for spec, (output, embeddings) in sorted(written.items(), key=lambda item: sum(item[1])):
         if output + embeddings <= free_bytes:
             free_bytes -= output + embeddings
             continue
-        mend = "--neighbors 10" if output > embeddings else measures[spec].alternative
+        advice = "--neighbors 10" if output > embeddings else measures[spec].alternative
         reasons[spec] = (
             f"it would write about {format_size(output + embeddings)}, and the disk has {format_size(free_bytes)} "
-            f"left; make room, or use {mend}"
+            f"left; make room, or use {advice}"
         )
     return reasons

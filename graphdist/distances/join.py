@@ -42,13 +42,13 @@ class Join:
         old: int = 0,
         among_new: bool = True,
     ) -> Join:
-        new, each = len(roster.numbers) - old, _graph_bytes(cell_layout, roster)
+        new, each = len(roster.numbers) - old, graph_bytes(cell_layout, roster)
         plan = plan_join(cell_layout, old, new, among_new, each, engine.cores, engine.task_memory)
         return cls(cell_layout, roster, scalars, plan)
 
     @property
     def shuffle_bytes(self) -> int:
-        return round(self.plan.moved_bytes(_graph_bytes(self.cell_layout, self.roster)))
+        return round(self.plan.moved_bytes(graph_bytes(self.cell_layout, self.roster)))
 
     def run(self, engine: Engine, cells: Data, sink: Sink, schema: pa.Schema) -> Data:
         cell_layout, scalars, plan = self.cell_layout, self.scalars, self.plan
@@ -102,7 +102,7 @@ def finish(
     return distances
 
 
-def _graph_bytes(cell_layout: CellLayout, roster: Roster) -> float:
+def graph_bytes(cell_layout: CellLayout, roster: Roster) -> float:
     if (
         cell_layout.sparse and not cell_layout.measure.worth_storing
     ):  # the edges themselves, which need no values if all are 1

@@ -1,9 +1,6 @@
-"""Fit, embed and compare in one call, with no run folder."""
+"""Distances between graphs that the driver holds."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from math import inf
-from typing import TYPE_CHECKING
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -11,54 +8,47 @@ from numpy.typing import NDArray
 
 from graphdist.compare.tile import Tile
 from graphdist.distances.cells import CellLayout, flat_embeddings
-from graphdist.distances.embed import embed, fit, fit_sample, fitted_state, gather_scalars
-from graphdist.distances.estimate import Estimate, estimate
-from graphdist.distances.join import Join, finish
-from graphdist.distances.pairs import mirrored, pair_matrix, pair_rows
+from graphdist.distances.graph_set import GraphSet
+from graphdist.distances.join import finish
+from graphdist.distances.pairs import mirrored
 from graphdist.distances.roster import Roster
+from graphdist.distances.route import FittedMeasure
 from graphdist.distances.slab import Slab
+from graphdist.engines.embedded.engine import EmbeddedEngine
 from graphdist.engines.engine import Data, Engine
-from graphdist.errors import TooLargeError
 from graphdist.graphs.graph import Graph
 from graphdist.graphs.packed import LONE_EDGES, PACKED, pack
 from graphdist.measures.measure import Frame, Measure
 
-if TYPE_CHECKING:
-    from graphdist.ingest.collection import Collection
-
+# Below this much work in all, starting threads costs more than it saves.
+_INLINE_BYTES, _BYTES_PER_CALL = 16 << 20, 1 << 16
 _PARTITIONS_PER_CORE = 4
 
 
 def fit_frame(measure: Measure, frame: Frame, graphs: Sequence[Graph]) -> Frame:
-    """The frame with what the measure learns from these graphs, just as a run would."""
-    if not measure.fit_sample:
-        return frame
-    sample = [graphs[position] for position in fit_sample(measure, frame, roster_of(graphs), inf)]
-    return replace(frame, state=fitted_state(measure, frame, sample))
+    engine = EmbeddedEngine()
+    return FittedMeasure.fit(engine, measure, frame, GraphSet.in_memory(engine, graphs)).frame
 
 
 def distance_matrix(
-    engine: Engine | None, measure: Measure, frame: Frame, graphs: Sequence[Graph]
+    engine: Engine | None,
+    measure: Measure,
+    frame: Frame,
+    graphs: Sequence[Graph],
+    names: Sequence[Hashable] | None = None,
 ) -> NDArray[np.float64]:
-    """All pairs under a fitted frame. With no engine, inline and as one tile."""
-    cell_layout = CellLayout.of(measure, frame, sum(graph.edges for graph in graphs) / len(graphs))
-    if engine is None:
-        return _inline(cell_layout, graphs)
-    roster = roster_of(graphs)
-    refuse_too_large(engine, measure, frame, roster)
-    join = Join.planned(engine, cell_layout, roster, scalars_of(measure, graphs))
-    return pair_matrix(engine, join, embed(engine, cell_layout, packed_rows(engine, roster, graphs), roster))
+    """Compute all pairs, after fitting the measure unless `frame` has a state already.
 
-
-def distance_rows(engine: Engine, spec: str, measure: Measure, collection: Collection) -> Data:
-    """Every pair of a collection as rows of `distances/`. Only the fit and the scalars are computed at once."""
-    roster, packed = Roster.of(collection.graphs), collection.packed
-    frame = Frame(collection.nodes, collection.directed)
-    refuse_too_large(engine, measure, frame, roster)
-    frame = fit(engine, measure, frame, packed, roster)
-    cell_layout = CellLayout.of(measure, frame, float(roster.edges.mean()))
-    join = Join.planned(engine, cell_layout, roster, gather_scalars(engine, measure, frame, packed, roster))
-    return pair_rows(engine, join, embed(engine, cell_layout, packed, roster), spec)
+    With no engine, small work runs in the calling thread as one tile, and larger work on the embedded engine.
+    """
+    needs_fit = measure.fit_sample and not frame.state
+    if engine is None and not needs_fit and _is_small(measure, frame, graphs):
+        return _inline(measure, frame, graphs, range(len(graphs)) if names is None else names)
+    engine = engine or EmbeddedEngine()
+    held = GraphSet.in_memory(engine, graphs, names)
+    if needs_fit:
+        return FittedMeasure.fit(engine, measure, frame, held).compare(held).matrix()
+    return FittedMeasure.restore(engine, measure, frame, held.roster).compare(held).matrix()
 
 
 def roster_of(graphs: Sequence[Graph], first_number: int = 0) -> Roster:
@@ -77,20 +67,16 @@ def packed_rows(engine: Engine, roster: Roster, graphs: Sequence[Graph]) -> Data
     return engine.from_batches([pack(roster.numbers[piece].tolist(), graphs[piece]) for piece in pieces], PACKED)
 
 
-def scalars_of(measure: Measure, graphs: Sequence[Graph]) -> NDArray[np.float64]:
-    return np.array([measure.scalars(graph) for graph in graphs], np.float64).T
+def _is_small(measure: Measure, frame: Frame, graphs: Sequence[Graph]) -> bool:
+    working = measure.cost(frame, max(graph.edges for graph in graphs)).working_bytes
+    return len(graphs) * (working + _BYTES_PER_CALL) <= _INLINE_BYTES
 
 
-def refuse_too_large(engine: Engine, measure: Measure, frame: Frame, roster: Roster) -> Estimate:
-    cost = estimate(measure, frame, roster.edges, engine)
-    if cost.refusal:
-        raise TooLargeError(f"the graphs are too large for this measure: {cost.refusal}")
-    return cost
-
-
-def _inline(cell_layout: CellLayout, graphs: Sequence[Graph]) -> NDArray[np.float64]:
+def _inline(measure: Measure, frame: Frame, graphs: Sequence[Graph], names: Sequence[Hashable]) -> NDArray[np.float64]:
+    cell_layout = CellLayout.of(measure, frame, sum(graph.edges for graph in graphs) / len(graphs))
     tile = Tile(len(graphs))
     slab = Slab(cell_layout, tile)
-    slab.add_cuts(flat_embeddings(cell_layout, enumerate(graphs), str))
-    contents = np.array([graph.digest() for graph in graphs])
-    return mirrored(finish(cell_layout, tile, slab.totals(contents), scalars_of(cell_layout.measure, graphs), contents))
+    slab.add_embeddings(flat_embeddings(cell_layout, enumerate(graphs), lambda number: str(names[number])))
+    digests = np.array([graph.digest() for graph in graphs])
+    scalars = np.array([measure.scalars(graph) for graph in graphs], np.float64).T
+    return mirrored(finish(cell_layout, tile, slab.totals(digests), scalars, digests))

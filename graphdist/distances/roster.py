@@ -41,6 +41,7 @@ class Roster:
             np.r_[self.digests, other.digests],
             np.r_[self.edges, other.edges],
             self.signed or other.signed,
+            self.weighted or other.weighted,
         )
 
     def take(self, rows: NDArray[Any]) -> Roster:

@@ -30,7 +30,7 @@ class Slab:
             typed_keys = keys.view(np.uint64 if width == 8 else np.uint32)
             self._add(graph, cell, width, typed_keys, values.view(np.float32))
 
-    def add_cuts(self, cuts: Iterable[FlatEmbedding]) -> None:
+    def add_embeddings(self, cuts: Iterable[FlatEmbedding]) -> None:
         for cut in cuts:
             keys = cut.keys.view()
             keys.flags.writeable = False  # like those from Arrow, so that each kernel is compiled once

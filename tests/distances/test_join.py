@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 
 from graphdist.distances.cells import CellLayout
-from graphdist.distances.embed import embed
+from graphdist.distances.embed import embed_graphs
+from graphdist.distances.graph_set import GraphSet
 from graphdist.distances.join import Join
 from graphdist.distances.pairs import pair_matrix
-from graphdist.distances.pairwise import distance_matrix, packed_rows, roster_of
+from graphdist.distances.pairwise import distance_matrix
 from graphdist.distances.plan import Plan, plan_join
 from graphdist.engines.embedded.engine import EmbeddedEngine
 from graphdist.errors import TooLargeError
@@ -31,11 +32,11 @@ def collection(directed, count=11):
 
 
 def joined(engine, measure, frame, graphs, plan, rows_per_cell):
-    roster = roster_of(graphs)
+    held = GraphSet.in_memory(engine, graphs)
     cell_layout = replace(CellLayout.of(measure, frame, 50), rows_per_cell=rows_per_cell)
     scalars = np.array([measure.scalars(graph) for graph in graphs], float).T
-    cells = embed(engine, cell_layout, packed_rows(engine, roster, graphs), roster)
-    return pair_matrix(engine, Join(cell_layout, roster, scalars, plan), cells)
+    cells = embed_graphs(engine, cell_layout, held)
+    return pair_matrix(engine, Join(cell_layout, held.roster, scalars, plan), cells)
 
 
 @pytest.mark.parametrize("directed", [False, True])

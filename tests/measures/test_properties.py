@@ -5,11 +5,9 @@ import pickle
 import numpy as np
 import pytest
 
-from graphdist.distances.cells import CellLayout
-from graphdist.distances.embed import embed
-from graphdist.distances.join import Join
-from graphdist.distances.pairs import pair_matrix
-from graphdist.distances.pairwise import distance_matrix, packed_rows, roster_of, scalars_of
+from graphdist.distances.graph_set import GraphSet
+from graphdist.distances.pairwise import distance_matrix
+from graphdist.distances.route import FittedMeasure
 from graphdist.engines.embedded.engine import EmbeddedEngine
 from graphdist.measures.registry import BUILT_IN, parse_measure
 from tests.support.accuracy import (
@@ -89,11 +87,11 @@ def test_order_engine_and_budget_change_nothing(spec, directed):
 def test_two_lists_give_a_corner_of_the_whole(spec):
     measure, frame, graphs = prepared(spec, collection(True, "signed"), True)
     whole = distance_matrix(None, measure, frame, graphs)
-    engine, roster = EmbeddedEngine(), roster_of(graphs)
-    cell_layout = CellLayout.of(measure, frame, roster.edges.mean())
-    join = Join.planned(engine, cell_layout, roster, scalars_of(measure, graphs), old=2, among_new=False)
-    corner = pair_matrix(engine, join, embed(engine, cell_layout, packed_rows(engine, roster, graphs), roster))
-    np.testing.assert_allclose(corner, whole[:2, 2:], rtol=1e-5)
+    engine = EmbeddedEngine()
+    held = GraphSet.in_memory(engine, graphs)
+    fitted = FittedMeasure.fit(engine, measure, frame, held)
+    corner = fitted.compare(held.take(np.arange(2, len(graphs))), held.take(np.arange(2)), among_new=False).matrix()
+    np.testing.assert_allclose(corner, whole[2:, :2], rtol=1e-5)
 
 
 def test_the_flag_tells_whether_new_nodes_change_distances(spec):

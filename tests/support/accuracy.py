@@ -2,8 +2,11 @@
 
 import numpy as np
 
-from graphdist.distances.pairwise import distance_matrix, fit_frame
+from graphdist.distances.graph_set import GraphSet
+from graphdist.distances.pairwise import distance_matrix
+from graphdist.distances.route import FittedMeasure
 from graphdist.distances.rows import as_dense
+from graphdist.engines.embedded.engine import EmbeddedEngine
 from graphdist.graphs.graph import Graph
 from graphdist.measures.measure import Frame
 from graphdist.measures.registry import parameters, parse_measure
@@ -15,7 +18,12 @@ LEARNED = {"refex", "rolx", "deepwalk"}
 
 def prepared(spec, adjacencies, directed):
     measure, graphs = parse_measure(spec), [Graph.from_dense(a, directed=directed) for a in adjacencies]
-    return measure, fit_frame(measure, Frame([str(node) for node in range(graphs[0].n)], directed), graphs), graphs
+    return measure, Frame([str(node) for node in range(graphs[0].n)], directed), graphs
+
+
+def fitted_frame(measure, frame, graphs):
+    engine = EmbeddedEngine()
+    return FittedMeasure.fit(engine, measure, frame, GraphSet.in_memory(engine, graphs)).frame
 
 
 def computed(spec, adjacencies, directed, engine=None):
@@ -26,7 +34,8 @@ def expected(spec, adjacencies, directed):
     """The distances, and each graph's distance from the empty graph."""
     name, with_empty = spec.partition(":")[0], [*adjacencies, np.zeros_like(adjacencies[0])]
     if name in LEARNED:
-        measure, frame, _ = prepared(spec, adjacencies, directed)
+        measure, frame, graphs = prepared(spec, adjacencies, directed)
+        frame = fitted_frame(measure, frame, graphs)
 
         def matrix_of(part):
             if not part.any():
