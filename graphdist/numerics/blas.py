@@ -5,12 +5,15 @@ routines' addresses, for Cython, and ctypes can call those.
 """
 
 import ctypes
+import re
 from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from graphdist.errors import GraphdistError
 
 _capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))
 _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
@@ -81,4 +84,8 @@ def _routine(name: str) -> Callable[..., None]:
     from scipy.linalg import cython_blas, cython_lapack
 
     capsule = (cython_blas.__pyx_capi__ | cython_lapack.__pyx_capi__)[name]
-    return ctypes.CFUNCTYPE(None)(_capsule_pointer(capsule, _capsule_name(capsule)))
+    signature = _capsule_name(capsule)
+    # A SciPy built with 64-bit integers would read past our arguments, and give wrong numbers or crash.
+    if not re.fullmatch(rb"void \(((char|int|__pyx_t_\w+_%c) \*(, )?)+\)" % ord(name[0]), signature):
+        raise GraphdistError(f"this SciPy declares {name} as {signature.decode()}; install SciPy's build from PyPI")
+    return ctypes.CFUNCTYPE(None)(_capsule_pointer(capsule, signature))

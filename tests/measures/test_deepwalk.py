@@ -14,16 +14,17 @@ from graphdist.measures.walk_pmi import WalkPmi
 from tests.support import naive_papers as naive
 
 
-def test_walks_take_each_link_by_its_weight_and_stop_at_a_dead_end():
+def test_walks_take_each_link_by_its_weight_and_restart_at_a_dead_end():
     a = naive.random_adjacency(8, 0.5, 0, directed=True, weighted=True)
     a[3] = 0
     walks, taken = Walks(Graph.from_dense(a, directed=True), 3000, 6, 0), np.zeros_like(a)
-    listed = list(walks)
+    listed, dead_ends = list(walks), ~a.any(axis=1)
     for walk in listed:
+        assert all(walk[step + 1] == walk[0] for step in range(5) if dead_ends[walk[step]])
         np.add.at(taken, (walk[:-1], walk[1:]), 1)
+    taken[dead_ends] = 0
     np.testing.assert_allclose(naive.row_normalised(taken), naive.row_normalised(a), atol=0.02)
     assert not taken[a == 0].any()
-    assert all(len(walk) == 6 or not a[walk[-1]].any() for walk in listed)
     assert len(listed) == len(walks) and listed == list(walks)
 
 

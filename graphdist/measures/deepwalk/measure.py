@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 # gensim's objects for one word of its vocabulary.
 _BYTES_PER_WORD = 1500
+# With fewer nodes, every node is so frequent that subsampling would leave almost nothing to train on.
+_FEWEST_NODES_TO_SUBSAMPLE = 20
 
 
 @dataclass(frozen=True)
@@ -30,8 +32,8 @@ class DeepWalk(Measure):
 
     gensim's skip-gram with hierarchical softmax, on `walks` weighted walks of `length` nodes from each node. Every
     graph has the same start vectors, softmax tree and seed, and one worker trains it, so the result is repeatable. An
-    isolated node is a zero row. `sample` is gensim's subsampling and `rate` its first learning rate. The original tool
-    has epochs=5,negative=5,rate=0.025. Perozzi, Al-Rfou and Skiena (2014).
+    isolated node is a zero row. `sample` is gensim's subsampling, used from 20 nodes up, and `rate` its first learning
+    rate. The original tool has epochs=5,negative=5,rate=0.025. Perozzi, Al-Rfou and Skiena (2014).
     """
 
     dimensions: Annotated[int, Meta(ge=1, le=1024)] = 64
@@ -46,7 +48,7 @@ class DeepWalk(Measure):
     compare: Comparison = "cosine"
 
     treatment = Treatment(
-        direction="walks follow it, and stop at a dead end",
+        direction="walks follow it, and restart at a dead end",
         weights="as shares of a node's out-strength",
         loops="a walk may stay",
         disconnected="an isolated node is a zero row",
@@ -119,7 +121,7 @@ def _untrained_model(measure: DeepWalk, n: int) -> Word2Vec:
         sg=1,
         hs=1,
         negative=measure.negative,
-        sample=measure.sample,
+        sample=measure.sample if n >= _FEWEST_NODES_TO_SUBSAMPLE else 0,
         alpha=measure.rate,
         min_count=0,
         sorted_vocab=0,

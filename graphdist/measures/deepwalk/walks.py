@@ -13,9 +13,11 @@ _STEPS_AT_ONCE = 1 << 16
 
 
 class Walks:
-    """The same seeded walks on every pass: in each round, one from every node with an out-link, in a shuffled order.
+    """Yields the same seeded walks on every pass: in each round, one from every node with an out-link, shuffled.
 
-    A walk's random numbers depend on its round and start and not on the graph, so like graphs give like walks.
+    A walk's random numbers depend on its round and start and not on the graph, so similar graphs give similar walks.
+    At a dead end a walk returns to its start. If it stopped there, the walks of an acyclic graph would be too short to
+    move the vectors from their initial values, which are the same in every graph.
     """
 
     def __init__(self, graph: Graph, rounds: int, length: int, seed: int) -> None:
@@ -33,10 +35,8 @@ class Walks:
             order = random.permutation(self._walk.n)
             for done in range(0, len(order), at_once):
                 origins = order[done : done + at_once]
-                nodes, lengths = _walked(starts, ends, thresholds, origins, random.random((len(origins), self._length)))
-                for walk, length in zip(nodes.tolist(), lengths.tolist(), strict=True):
-                    if length > 1:
-                        yield walk if length == self._length else walk[:length]
+                draws, linked = random.random((len(origins), self._length)), starts[origins + 1] > starts[origins]
+                yield from _walked(starts, ends, thresholds, origins[linked], draws[linked]).tolist()
 
 
 @kernel()
@@ -48,14 +48,15 @@ def _running_shares(starts: Any, shares: Any) -> Any:
 
 
 @kernel()
-def _walked(starts: Any, ends: Any, thresholds: Any, origins: Any, draws: Any) -> tuple[Any, Any]:
-    nodes, lengths = np.zeros(draws.shape, np.int64), np.ones(len(origins), np.int64)
-    nodes[:, 0] = origins
-    for walk in range(len(origins)):
+def _walked(starts: Any, ends: Any, thresholds: Any, origins: Any, draws: Any) -> Any:
+    nodes = np.empty(draws.shape, np.int64)
+    for walk, origin in enumerate(origins):
+        node = nodes[walk, 0] = origin
         for step in range(1, draws.shape[1]):
-            first, last = np.int64(starts[nodes[walk, step - 1]]), np.int64(starts[nodes[walk, step - 1] + 1]) - 1
+            first, last = np.int64(starts[node]), np.int64(starts[node + 1]) - 1
             if last < first:
-                break
-            nodes[walk, step] = ends[first + np.searchsorted(thresholds[first:last], draws[walk, step], side="right")]
-            lengths[walk] += 1
-    return nodes, lengths
+                node = origin
+            else:
+                node = np.int64(ends[first + np.searchsorted(thresholds[first:last], draws[walk, step], side="right")])
+            nodes[walk, step] = node
+    return nodes

@@ -1,6 +1,7 @@
 """DeltaCon's linear system I + ε²D − εA, and the ways to solve it. All work is in float64."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from graphdist.graphs.graph import Graph
 from graphdist.numerics.active import density
 from graphdist.numerics.linalg import invert_dominant, invert_positive_definite, mirror_lower
+from graphdist.numerics.stacks import diagonals
 
 # Up to this size a dense inverse is quicker than iterating, and than starting numba.
 _SMALL = 384
@@ -21,15 +23,29 @@ _MOST_SHRINKING_FOR_SWEEPS = 0.85
 _ROOT_ERROR = 3e-8
 
 
+def system_diagonal(epsilon: Any, strengths: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Return the diagonal of I + ε²D."""
+    return 1 + epsilon * (epsilon * strengths)
+
+
+def system_matrix(adjacency: NDArray[np.float64], epsilon: Any, strengths: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Overwrite an adjacency matrix with I + ε²D − εA. For a stack of matrices, ε is a column."""
+    adjacency *= -np.expand_dims(epsilon, -1)
+    diagonals(adjacency)[:] += system_diagonal(epsilon, strengths)
+    return adjacency
+
+
 @dataclass(frozen=True)
 class BeliefSystem:
+    """The linear system of one graph, with the solvers that suit its size and density."""
+
     graph: Graph
     epsilon: float
     strengths: NDArray[np.float64]
 
     @property
     def diagonal(self) -> NDArray[np.float64]:
-        return 1 + self.epsilon * (self.epsilon * self.strengths)
+        return system_diagonal(self.epsilon, self.strengths)
 
     @property
     def row_sums(self) -> NDArray[np.float64]:
@@ -48,9 +64,7 @@ class BeliefSystem:
 
             inverse = bordered_inverse(self.diagonal, self.graph, self.epsilon)[:n, :n]
             return inverse if self.graph.directed else mirror_lower(inverse)
-        matrix = self.graph.dense()
-        matrix *= -self.epsilon
-        matrix.ravel()[:: n + 1] += self.diagonal
+        matrix = system_matrix(self.graph.dense(), self.epsilon, self.strengths)
         return invert_dominant(matrix) if self.graph.directed else invert_positive_definite(matrix)
 
     def roots_less_identity(self) -> NDArray[np.float32]:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from graphdist.errors import InputError, UsageError
 from graphdist.graphs.graph import Graph
-from graphdist.measures.deltacon.affinity import MOST_NODES_TO_INVERT, BeliefSystem
+from graphdist.measures.deltacon.affinity import MOST_NODES_TO_INVERT, BeliefSystem, system_matrix
 from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure, Treatment
 from graphdist.numerics.active import active_part, among_all
 from graphdist.numerics.stacks import STACKED_NODES, adjacency_stacks, diagonals
@@ -79,9 +79,7 @@ class DeltaCon(Measure):
             if epsilons.min() < _SAFE_ROW_SUM:  # no row sum is below ε
                 yield from super().embed_each(some, frame)
                 continue
-            stack *= -epsilons[:, None]
-            diagonals(stack)[:] += 1 + epsilons**2 * strengths
-            roots = np.sqrt(np.abs(np.linalg.inv(stack), out=stack), out=stack)
+            roots = np.sqrt(np.abs(np.linalg.inv(system_matrix(stack, epsilons, strengths)), out=stack), out=stack)
             diagonals(roots)[:] -= 1
             yield from roots
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from graphdist.measures.gsim.factor import inverse_of_term
 from graphdist.numerics.jit import REORDER_SUMS, kernel
 from graphdist.numerics.linalg import invert_dominant, invert_positive_definite, mirror_lower
 from graphdist.numerics.links import Links
@@ -44,10 +45,7 @@ def by_one_inverse(walk: Links, centrality: NDArray[Any], alpha: float, for_cosi
     """Invert (I − αW)·C⁻¹·(I − αW)ᵀ, which is symmetric even for a directed graph: a third of `by_reach`'s work."""
     in_degrees = _in_degrees(walk.ends, walk.n)
     if _DENSE_ADVANTAGE * (in_degrees @ in_degrees) > walk.n**3:
-        factor, scales = walk.dense(), 1 / np.sqrt(centrality)
-        factor *= -alpha * scales
-        factor.flat[:: walk.n + 1] += scales
-        return invert_positive_definite(factor @ factor.T)
+        return invert_positive_definite(inverse_of_term(walk.dense(), centrality, alpha))
 
     def inverted(dtype: type, floor: float) -> NDArray[Any]:
         lower = _sparse_product(*walk, in_degrees, alpha, centrality, floor, np.empty((walk.n, walk.n), dtype))

@@ -10,6 +10,7 @@ from msgspec import Meta
 from numpy.typing import NDArray
 
 from graphdist.graphs.graph import Graph
+from graphdist.measures.gsim.factor import inverse_of_term
 from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure, Treatment
 from graphdist.numerics.pagerank import solved_pagerank
 from graphdist.numerics.reach import DENSE_NODES, MOST_ENTRIES, RowBlocks, nodes_within, unit_rows, walk_counts
@@ -87,8 +88,7 @@ class GSim(Measure):
             for share, adjacencies in zip(self.shares(frame.directed), (stack, stack.mT), strict=True):
                 if share:
                     walks = normalised(adjacencies, axis=-1)
-                    factors = (np.identity(frame.n) - self.alpha * walks) / np.sqrt(solved_pagerank(walks))[:, None]
-                    total += share * np.linalg.inv(factors @ factors.mT)
+                    total += share * np.linalg.inv(inverse_of_term(walks, solved_pagerank(walks), self.alpha))
             yield from total
 
     def similarity(self, graph: Graph, for_cosine: bool = False) -> NDArray[Any]:
