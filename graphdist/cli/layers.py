@@ -1,4 +1,4 @@
-"""`graphdist layers`."""
+"""`graphdist layers`: multilayer GSim between the graphs of a collection."""
 
 from typing import Any
 

@@ -33,6 +33,7 @@ def pair_options(command: Command) -> Command:
 
 
 def check_destination(out: str | None, as_json: bool) -> None:
+    """Refuse bad --out and --json options before any work."""
     from graphdist.cli.table_file import new_table_path
 
     if out and as_json:
@@ -43,6 +44,7 @@ def check_destination(out: str | None, as_json: bool) -> None:
 
 
 def collect_graphs(engine: Engine, collection: Collection, rows: Sequence[int]) -> list[Graph]:
+    """Fetch the graphs in these rows of the collection into this process."""
     from graphdist.distances.roster import renumbered
     from graphdist.graphs.packed import unpack
 
@@ -52,6 +54,7 @@ def collect_graphs(engine: Engine, collection: Collection, rows: Sequence[int]) 
 
 
 def deliver(pairs: pa.Table, about: Mapping[str, Any], out: str | None, as_json: bool) -> None:
+    """Print the pairs as a table or as JSON, or write them to a Parquet file."""
     from graphdist.cli.table_file import write_table
 
     if out:

@@ -1,6 +1,5 @@
-"""`graphdist similar-nodes`."""
+"""`graphdist similar-nodes`: the most similar nodes within one graph."""
 
-import difflib
 from typing import Any
 
 import click
@@ -8,12 +7,10 @@ import click
 from graphdist.cli.engine import EngineOptions, open_engine
 from graphdist.cli.options import given_settings
 from graphdist.cli.pair_table import check_destination, collect_graphs, deliver, pair_options
-from graphdist.errors import UsageError
+from graphdist.errors import UsageError, suggestion
 from graphdist.readers.labels.options import LabelOptions
 from graphdist.readers.options import ReadOptions
 from graphdist.settings import select
-
-_MOST_IDS_TO_SUGGEST_FROM = 10_000
 
 
 @click.command("similar-nodes")
@@ -73,6 +70,4 @@ def command(
 def _position(kind: str, name: str, ids: list[str]) -> int:
     if name in ids:
         return ids.index(name)
-    close = difflib.get_close_matches(name, ids, n=1) if len(ids) <= _MOST_IDS_TO_SUGGEST_FROM else []
-    mend = f"did you mean {close[0]!r}?" if close else f"{kind} ids look like {ids[0]!r}"
-    raise UsageError(f"the input has no {kind} {name!r}; {mend}")
+    raise UsageError(f"the input has no {kind} {name!r}; {suggestion(name, ids, f'{kind} ids look like {ids[0]!r}')}")

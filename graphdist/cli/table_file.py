@@ -23,7 +23,7 @@ _ROWS_AT_ONCE = 1 << 20
 
 
 def new_table_path(path: str, extensions: tuple[str, ...] = (".parquet", ".csv")) -> str:
-    """The absolute form of a path that `write_table` would accept, so that a caller can ask before it works."""
+    """Check that `write_table` would accept a path, and return its absolute form. Call it before any slow work."""
     store = LocalStore()
     if not path.lower().endswith(extensions):
         raise UsageError(f"cannot write a file like {path}; end its name in {' or '.join(extensions)}")

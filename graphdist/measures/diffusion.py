@@ -50,7 +50,7 @@ class Diffusion(Measure):
 
 
 def _heat_less_identity(laplacian: NDArray[np.float64], time: float) -> NDArray[np.float64]:
-    """exp(−time·L) − I by scaling and squaring: a few symmetric products cost less than the eigenvectors."""
+    """Compute exp(−time·L) − I by scaling and squaring, which costs less than the eigenvectors."""
     squarings = max(0, math.ceil(math.log2(time)))  # the norm of L is at most 2
     laplacian *= -time / 2**squarings
     change = polynomial(laplacian, _FACTORS, symmetric=True)

@@ -1,13 +1,12 @@
 """Every measure by name, and the SPEC syntax `name:key=value,key=value`."""
 
 import dataclasses
-import difflib
 import pkgutil
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from graphdist.errors import UsageError
+from graphdist.errors import UsageError, suggestion
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
@@ -42,7 +41,20 @@ _registered: dict[str, Measure] = {}
 
 
 def register_measure(name: str, measure: Measure) -> None:
-    """Make a user's measure known by name in this process."""
+    """Make a measure known by name in this process.
+
+    Parameters
+    ----------
+    name : str
+        The name to pass as `measure=`. It has no colon, and is not that of a built-in measure.
+    measure : Measure
+        What `custom_measure` returns, or an instance of a subclass of `Measure`.
+
+    Examples
+    --------
+    >>> import graphdist
+    >>> graphdist.register_measure("two-hop", graphdist.custom_measure(lambda a: a @ a))
+    """
     if name in BUILT_IN:
         raise UsageError(f"{name!r} is a built-in measure; register yours under another name")
     if not name or ":" in name:
@@ -51,11 +63,12 @@ def register_measure(name: str, measure: Measure) -> None:
 
 
 def measure_names() -> list[str]:
+    """List the built-in, registered and installed measures."""
     return list(dict.fromkeys([*BUILT_IN, *_registered, *_installed()]))
 
 
 def parse_measure(spec: str) -> Measure:
-    """The measure that a SPEC names, with its parameters checked."""
+    """Return the measure that a SPEC names, with its parameters checked."""
     name, _, listed = spec.partition(":")
     defaults = _with_defaults(name)
     known = parameters(defaults)
@@ -75,14 +88,14 @@ def parse_measure(spec: str) -> Measure:
 
 
 def resolve_measure(measure: str | Measure) -> Measure:
-    """Give the measure that a SPEC or an object stands for, ready to compute with."""
+    """Return the measure that a SPEC or an object stands for, and check that its libraries are installed."""
     chosen = parse_measure(measure) if isinstance(measure, str) else _checked(measure, repr(measure))
     chosen.check_installed()
     return chosen
 
 
 def parameters(measure: Measure) -> dict[str, Any]:
-    """The values that a SPEC may set. A field that is left out of the repr is not one of them."""
+    """Return the parameters that a SPEC may set, with their values. Fields left out of the repr are skipped."""
     return {field.name: getattr(measure, field.name) for field in dataclasses.fields(measure) if field.repr}
 
 
@@ -93,8 +106,7 @@ def _with_defaults(name: str) -> Measure:
         return _registered[name]
     if entry := _installed().get(name):
         return _load(entry)
-    close = difflib.get_close_matches(name.lower(), measure_names(), n=1)
-    advice = f"did you mean {close[0]}?" if close else f"choose from {', '.join(measure_names())}"
+    advice = suggestion(name.lower(), measure_names(), f"choose from {', '.join(measure_names())}")
     raise UsageError(f"unknown measure {name!r}; {advice}")
 
 

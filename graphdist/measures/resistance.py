@@ -62,7 +62,7 @@ class Resistance(Measure):
         return among_all(resistances, nodes, graph.n)
 
     def scalars(self, graph: Graph) -> tuple[float, ...]:
-        """A graph with no edge never reaches `embed`, so it is refused by `finish`."""
+        """Flag a graph with no edge: it never reaches `embed`, so `finish` has to refuse it."""
         return () if self.bounded else (float(graph.n > 1 and not graph.edges),)
 
     def finish(
@@ -74,7 +74,7 @@ class Resistance(Measure):
 
 
 def _resistances(graph: Graph) -> NDArray[np.float64]:
-    """For a graph with no loop and no isolated node; infinite across components."""
+    """Compute the resistances of a graph with no loop or isolated node. They are infinite across components."""
     from scipy.sparse.csgraph import connected_components
 
     count, component = connected_components(graph.sparse(), directed=False)
@@ -87,7 +87,7 @@ def _resistances(graph: Graph) -> NDArray[np.float64]:
 
 
 def _by_grounding(conductances: NDArray[np.float64], roots: NDArray[np.intp]) -> NDArray[np.float64] | None:
-    """From the inverse of the Laplacian with one node of each component earthed; None if that loses too much."""
+    """Invert the Laplacian with one node of each component grounded. Return None if that loses too many digits."""
     strengths = conductances.sum(axis=1)
     strengths[roots] *= 2
     laplacian = np.negative(conductances, out=conductances)
@@ -104,7 +104,7 @@ def _by_grounding(conductances: NDArray[np.float64], roots: NDArray[np.intp]) ->
 
 
 def _by_elimination(conductances: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Slower, but accurate for any weights: remove the nodes by star-mesh transforms, then put them back."""
+    """Remove the nodes by star-mesh transforms, then put them back. This is slow, but accurate for any weights."""
     n = len(conductances)
     for k in range(n - 1, 0, -1):
         star = conductances[k, :k]

@@ -56,13 +56,13 @@ class SimRank(Measure):
         return (matrix for _, stack in adjacency_stacks(graphs, frame.n) for matrix in self._by_blas(stack))
 
     def similarity(self, graph: Graph) -> NDArray[Any]:
-        """The n×n similarities of a graph with no negative weight, in float32 if the graph is large."""
+        """Return the n×n similarities of a graph with no negative weight, in float32 if the graph is large."""
         nodes, active = active_part(graph)
         block = self._by_kernels(active) if active.n >= _MANY_NODES else self._by_blas(active.dense())
         return among_all(block, nodes, graph.n, diagonal=1)
 
     def _by_blas(self, adjacency: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Of one matrix, or of a stack of them."""
+        """Iterate with dense products, on one adjacency matrix or a stack of them."""
         walk = normalised(adjacency, axis=-2)
         walk *= self.decay**0.5
         similarity, half_step = walk.mT @ walk, np.empty_like(walk)
@@ -73,7 +73,7 @@ class SimRank(Measure):
         return similarity
 
     def _by_kernels(self, graph: Graph) -> NDArray[np.float32]:
-        """Float32 is enough here: no term is negative, and long sums are carried in float64."""
+        """Iterate with compiled kernels. Float32 is enough: no term is negative, and long sums are kept in float64."""
         from graphdist.numerics import sparse_product as product
         from graphdist.numerics.links import links_of, walk_along
 

@@ -9,7 +9,7 @@ from graphdist.graphs.graph import Graph, edge_keys
 
 
 def active_part(graph: Graph) -> tuple[NDArray[np.intp], Graph]:
-    """The nodes that have an edge, in order, and the graph on those alone."""
+    """Return the nodes that have an edge, in order, and the graph on those nodes alone."""
     sources, targets = graph.ends()
     active = np.zeros(graph.n, bool)
     active[sources] = active[targets] = True
@@ -22,7 +22,7 @@ def active_part(graph: Graph) -> tuple[NDArray[np.intp], Graph]:
 
 
 def among_all(block: NDArray[Any], nodes: NDArray[np.intp], n: int, diagonal: float = 0.0) -> NDArray[Any]:
-    """An n×n matrix from its block on the active nodes; every other node has only its diagonal entry."""
+    """Expand a block on the active nodes to an n×n matrix, in which other nodes have only a diagonal entry."""
     if len(nodes) == n:
         return block
     matrix = np.zeros((n, n), block.dtype)
@@ -32,9 +32,10 @@ def among_all(block: NDArray[Any], nodes: NDArray[np.intp], n: int, diagonal: fl
 
 
 def most_active(n: int, edges: float) -> float:
+    """Return the most nodes that this many edges can touch."""
     return min(n, 2 * edges)
 
 
 def density(graph: Graph) -> float:
-    """About what share of the adjacency matrix is filled."""
+    """Return roughly what share of the adjacency matrix is filled."""
     return graph.edges * (1 if graph.directed else 2) / graph.n**2

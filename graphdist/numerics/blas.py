@@ -23,7 +23,7 @@ _PRECISIONS: dict[str, tuple[str, Any]] = {"f": ("s", ctypes.c_float), "d": ("d"
 
 
 def gemm(left: NDArray[Any], right: NDArray[Any], out: NDArray[Any], alpha: float = 1.0, beta: float = 0.0) -> None:
-    """out = alpha·left·right + beta·out. The factors may be transposed views; `out` overlaps neither."""
+    """Set out = alpha·left·right + beta·out. The factors may be transposed views; `out` overlaps neither."""
     (rows, inner), columns = left.shape, right.shape[1]
     if out.shape != (rows, columns) or len(right) != inner or not left.dtype == right.dtype == out.dtype:
         raise ValueError("the matrices of a product must agree in shape and type")
@@ -43,7 +43,10 @@ def cholesky_inverse(matrix: NDArray[Any]) -> None:
 
 
 def eigenvalues(matrix: NDArray[Any]) -> NDArray[Any]:
-    """Those of a symmetric matrix, rising. It is overwritten. NumPy's `eigvalsh` holds the GIL up to 500 rows."""
+    """Return the ascending eigenvalues of a symmetric matrix, which is overwritten.
+
+    NumPy's `eigvalsh` holds the GIL up to 500 rows.
+    """
     n = len(matrix)
     values, work, status = np.empty(n, matrix.dtype), np.empty(66 * n, matrix.dtype), ctypes.c_int()
     results = (_address(values), _address(work), len(work), ctypes.byref(status))
@@ -58,7 +61,7 @@ def _address(array: NDArray[Any]) -> ctypes.c_void_p:
 
 
 def _factor(matrix: NDArray[Any]) -> tuple[bytes, ctypes.c_void_p, int]:
-    """Whether a view is transposed, its address and its leading dimension."""
+    """Return whether a view is transposed, its address and its leading dimension."""
     for way, view in ((b"N", matrix), (b"T", matrix.T)):
         rows, columns = view.shape
         if (columns == 1 or view.strides[1] == view.itemsize) and (rows == 1 or view.strides[0] >= view[0].nbytes):

@@ -14,7 +14,7 @@ def symmetric_adjacency(graph: Graph) -> NDArray[np.float64]:
 
 
 def normalised_laplacian(graph: Graph) -> NDArray[np.float64]:
-    """D^-½ (D − A) D^-½ of a graph with no isolated node."""
+    """Return D^-½ (D − A) D^-½ for a graph with no isolated node."""
     matrix = symmetric_adjacency(graph)
     loops = matrix.diagonal().copy()
     np.fill_diagonal(matrix, 0)
@@ -27,7 +27,7 @@ def normalised_laplacian(graph: Graph) -> NDArray[np.float64]:
 
 
 def spectrum(graph: Graph) -> NDArray[np.float64]:
-    """The normalised Laplacian's eigenvalues, largest first, less the 0 of each isolated node."""
+    """Return the normalised Laplacian's eigenvalues, largest first, without the 0 of each isolated node."""
     return np.maximum(eigenvalues(normalised_laplacian(active_part(graph)[1]))[::-1], 0)
 
 

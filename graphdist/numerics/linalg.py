@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from graphdist.numerics.blas import cholesky_inverse, gemm
 
 _LEAF = 64
-_STRIP = 128
+_BAND_ROWS = 128
 # Up to here LAPACK is quicker than the recursion's many small calls.
 _CHOLESKY_LEAF = 256
 _ABOVE = ~np.tri(_LEAF, dtype=bool)
@@ -59,15 +59,15 @@ def invert_dominant(matrix: NDArray[Any]) -> NDArray[Any]:
 def symmetric_product(
     left: NDArray[Any], right: NDArray[Any], out: NDArray[Any], alpha: float = 1.0, beta: float = 0.0
 ) -> None:
-    """The lower triangle of out = alpha·left·right + beta·out, for a result that is known to be symmetric."""
-    for start in range(0, len(out), _STRIP):
-        stop = start + _STRIP
+    """Set the lower triangle of out = alpha·left·right + beta·out, for a result that is known to be symmetric."""
+    for start in range(0, len(out), _BAND_ROWS):
+        stop = start + _BAND_ROWS
         gemm(left[start:stop], right[:, :stop], out[start:stop, :stop], alpha, beta)
 
 
 def add_product(left: NDArray[Any], right: NDArray[Any], to: NDArray[Any], symmetric: bool) -> NDArray[Any]:
-    """to += left·right, in half the time if the result is known to be symmetric."""
-    if not symmetric or len(to) <= _STRIP:
+    """Add left·right to `to`, in half the time if the result is known to be symmetric."""
+    if not symmetric or len(to) <= _BAND_ROWS:
         to += left @ right
         return to
     symmetric_product(left, right, to, beta=1)

@@ -47,17 +47,18 @@ class Links(NamedTuple):
 
 
 def links_of(graph: Graph) -> Links:
-    """The rows of the adjacency matrix."""
+    """List the rows of a graph's adjacency matrix."""
     sources, targets = graph.sources.astype(np.uint32), graph.targets.astype(np.uint32)
     return Links(*_listed(graph.n, sources, targets, np.array(graph.values), not graph.directed))
 
 
 def walk_along(links: Links) -> Links:
-    """The row-normalised matrix: each link's weight becomes the chance that a walker takes it."""
+    """Normalise the rows, so that each link's weight is the probability that a walker takes it."""
     return links._replace(weights=_shares(links.starts, links.weights))
 
 
 def pagerank(walk: Links, directed: bool) -> NDArray[np.float64]:
+    """Compute PageRank from the row-normalised links."""
     if len(walk.ends) > _DENSE * walk.n**2:
         return _dense_pagerank(walk.dense())
     visits = _visits(*walk, 1.0 if directed else _RELAXATION)
@@ -66,7 +67,7 @@ def pagerank(walk: Links, directed: bool) -> NDArray[np.float64]:
 
 @kernel(fastmath=REORDER_SUMS)
 def _dense_pagerank(walk: Any) -> Any:
-    """Power iteration, which needs few steps where walks mix quickly."""
+    """Compute PageRank by power iteration, which needs few steps where walks mix quickly."""
     n = len(walk)
     rank, change = np.full(n, 1 / n), 1.0
     while change > _RANK_TOLERANCE:
@@ -85,7 +86,8 @@ def _listed(n: int, sources: Any, targets: Any, values: Any, both_ways: bool) ->
     counts = np.zeros(n + 1, np.int64)
     for edge in range(len(sources)):
         counts[sources[edge] + 1] += 1
-        counts[targets[edge] + 1] += both_ways and sources[edge] != targets[edge]
+        if both_ways and sources[edge] != targets[edge]:
+            counts[targets[edge] + 1] += 1
     starts = np.cumsum(counts).astype(np.uint64)
     ends, weights, free = np.empty(starts[n], np.uint32), np.empty(starts[n]), starts.copy()
     for edge in range(len(sources)):

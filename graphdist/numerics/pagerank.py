@@ -7,7 +7,7 @@ DAMPING = 0.85
 
 
 def solved_pagerank(walks: NDArray[np.float64]) -> NDArray[np.float64]:
-    """A row for each of a stack of small row-normalised matrices. `links.pagerank` iterates, and suits large ones."""
+    """Solve for the PageRank of each of a stack of small row-normalised matrices. `links.pagerank` suits large ones."""
     n = walks.shape[-1]
     visits = np.linalg.solve(np.identity(n) - DAMPING * walks.mT, np.ones(n))
     return visits / visits.sum(axis=-1, keepdims=True)

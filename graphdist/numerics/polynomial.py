@@ -17,7 +17,7 @@ _POWERS = 3
 
 
 def polynomial(matrix: NDArray[np.float64], factors: Sequence[float], symmetric: bool) -> NDArray[np.float64]:
-    """factors[0]·matrix + factors[1]·matrix² + ..."""
+    """Return factors[0]·matrix + factors[1]·matrix² + ..."""
     n, degree = len(matrix), len(factors)
     if degree == 1:
         return factors[0] * matrix
@@ -30,13 +30,13 @@ def polynomial(matrix: NDArray[np.float64], factors: Sequence[float], symmetric:
 
 
 def _by_powers(matrix: NDArray[np.float64], factors: Sequence[float], symmetric: bool) -> NDArray[np.float64]:
-    """Horner's rule in the cube, which takes three terms for each product (Paterson and Stockmeyer)."""
+    """Apply Horner's rule to the cube, which takes three terms for each product (Paterson and Stockmeyer)."""
     powers = np.zeros((min(len(factors), _POWERS), *matrix.shape))
     powers[0] = matrix
     for lower, higher in pairwise(powers):
         add_product(matrix, lower, higher, symmetric)
-    runs = [factors[first : first + _POWERS] for first in range(0, len(factors), _POWERS)]
-    sums = (np.tensordot(run, powers[: len(run)], 1) for run in reversed(runs))
+    chunks = [factors[first : first + _POWERS] for first in range(0, len(factors), _POWERS)]
+    sums = (np.tensordot(chunk, powers[: len(chunk)], 1) for chunk in reversed(chunks))
     total = next(sums)
     for terms in sums:
         total = add_product(powers[-1], total, terms, symmetric)
@@ -46,7 +46,7 @@ def _by_powers(matrix: NDArray[np.float64], factors: Sequence[float], symmetric:
 def _by_sparse_products(
     matrix: NDArray[np.float64], places: NDArray[np.intp], factors: Sequence[float]
 ) -> NDArray[np.float64]:
-    """Horner's rule. Every step is symmetric, so it fills only the lower triangle."""
+    """Apply Horner's rule. Every step is symmetric, so only the lower triangle is filled."""
     from graphdist.numerics import sparse_product as product
 
     n = len(matrix)

@@ -7,6 +7,6 @@ from numpy.typing import NDArray
 
 
 def average_ranks(values: NDArray[Any]) -> NDArray[np.float64]:
-    """Ranks from 1; equal values share their mean rank."""
+    """Rank the values from 1. Equal values share their mean rank."""
     _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
     return (np.cumsum(counts) - (counts - 1) / 2)[which]

@@ -20,7 +20,7 @@ _SAMPLED_ROWS = 32
 
 
 def nodes_within(n: int, directed: bool, edges: float, hops: int) -> float:
-    """How many nodes a node reaches if the edges lie at random. Hubs raise this, and lattices lower it."""
+    """Estimate how many nodes a node reaches if the edges lie at random. Hubs raise this, and lattices lower it."""
     degree = (1 if directed else 2) * edges / max(n, 1)
     reached = 1.0
     for _ in range(hops):
@@ -29,7 +29,7 @@ def nodes_within(n: int, directed: bool, edges: float, hops: int) -> float:
 
 
 def walk_counts(step: csr_array, hops: int, worth: NDArray[Any] | None = None) -> NDArray[np.float64]:
-    """The walks of at most this length from each node, each counted once or by the worth of its last node."""
+    """Count the walks of at most this length from each node, each once or weighted by `worth` of its last node."""
     pattern = type(step)((np.ones(step.nnz), step.indices, step.indptr), shape=step.shape)
     total = start = np.ones(step.shape[0]) if worth is None else worth
     for _ in range(hops):
@@ -38,7 +38,7 @@ def walk_counts(step: csr_array, hops: int, worth: NDArray[Any] | None = None) -
 
 
 def unit_rows(nodes: NDArray[Any], n: int) -> csr_array:
-    """These rows of the n×n identity."""
+    """Return these rows of the n×n identity matrix."""
     from scipy.sparse import csr_array
 
     starts = np.arange(len(nodes) + 1, dtype=np.int32)
@@ -67,7 +67,7 @@ class RowBlocks:
             )
 
     def blocks(self) -> Iterator[tuple[NDArray[Any], csr_array]]:
-        """Nodes and their rows, in order."""
+        """Yield blocks of nodes with their rows, in order."""
         from scipy.sparse import csr_array
 
         cuts = np.flatnonzero(np.diff(np.cumsum(self._bounds) // _BLOCK_ENTRIES)) + 1
@@ -81,7 +81,7 @@ class RowBlocks:
         return matrix
 
     def _estimate_entries(self) -> float:
-        """Rows are sampled in proportion to their bounds, so that a few full ones are not missed."""
+        """Estimate the entries from rows sampled in proportion to their bounds, so that full ones are not missed."""
         from scipy.sparse import csr_array
 
         running = np.cumsum(self._bounds)

@@ -14,26 +14,26 @@ from numba.core import cgutils
 
 from graphdist.numerics.jit import intrinsic
 
-# A run is four AVX-512 registers, enough to hide the latency of their sums. A tile's rows are one cache line each.
-RUN_BYTES, TILE_BYTES = 256, 64
+# A strip is four AVX-512 registers, enough to hide the latency of their sums. A tile's rows are one cache line each.
+STRIP_BYTES, TILE_BYTES = 256, 64
 # Float32 sums drift when their terms are alike, as in a clique, so only this many are added before going to float64.
 _SHORT_SUM, _SHORT_DENSE_SUM = 8, 32
 PRODUCT_ROWS = 4
 
 
 @intrinsic
-def combine_runs(_: Any, panel: Any, ends: Any, weights: Any, first: Any, last: Any, out: Any, at: Any) -> Any:
-    """The run at out[at] becomes the sum, over links first..last, of the link's weight times run `ends[link]`."""
-    lanes = RUN_BYTES * 8 // panel.dtype.bitwidth
+def combine_strips(_: Any, panel: Any, ends: Any, weights: Any, first: Any, last: Any, out: Any, at: Any) -> Any:
+    """Set the strip at out[at] to the sum, over links first..last, of the link's weight times strip `ends[link]`."""
+    lanes = STRIP_BYTES * 8 // panel.dtype.bitwidth
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         panel_at, ends_at, weights_at, out_at = (_data(context, builder, signature, arguments, k) for k in (0, 1, 2, 5))
         first, last, at = arguments[3], arguments[4], arguments[6]
         index = first.type
-        run = ir.VectorType(context.get_data_type(panel.dtype), lanes)
-        with _summing(builder, [run(None)], first, last, _SHORT_SUM) as (link, [total]):
+        strip = ir.VectorType(context.get_data_type(panel.dtype), lanes)
+        with _summing(builder, [strip(None)], first, last, _SHORT_SUM) as (link, [total]):
             end = builder.zext(builder.load(builder.gep(ends_at, [link])), index)
-            values = _load(builder, panel_at, builder.mul(end, index(lanes)), run)
+            values = _load(builder, panel_at, builder.mul(end, index(lanes)), strip)
             _accumulate(builder, total, builder.load(builder.gep(weights_at, [link])), values)
         _store(builder, builder.load(total), out_at, at)
 
@@ -41,20 +41,20 @@ def combine_runs(_: Any, panel: Any, ends: Any, weights: Any, first: Any, last: 
 
 
 @intrinsic
-def add_run_products(
+def add_strip_products(
     _: Any, left: Any, left_at: Any, steps: Any, panel: Any, depth: Any, out: Any, at: Any, stride: Any
 ) -> Any:
-    """The runs at out[at] and in the rows below gain a dense product, of PRODUCT_ROWS × depth by depth runs.
+    """Add a dense product, PRODUCT_ROWS × depth by depth strips, to the strips at out[at] and in the rows below.
 
     Entry (row, k) of the left factor is left[left_at + row·steps[0] + k·steps[1]].
     """
-    lanes = RUN_BYTES * 8 // panel.dtype.bitwidth
+    lanes = STRIP_BYTES * 8 // panel.dtype.bitwidth
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         left_data, panel_data, out_data = (_data(context, builder, signature, arguments, k) for k in (0, 3, 5))
         left_at, depth, at, stride = (arguments[k] for k in (1, 4, 6, 7))
         (row_step, depth_step), index = cgutils.unpack_tuple(builder, arguments[2]), depth.type
-        # The sums must fit the registers, so without AVX-512 a run is done in quarters.
+        # The sums must fit the registers, so without AVX-512 a strip is done in quarters.
         width = lanes if "+avx512f" in context.codegen().magic_tuple()[2] else lanes // 4
         piece = ir.VectorType(context.get_data_type(panel.dtype), width)
         for lane in range(0, lanes, width):
@@ -99,7 +99,7 @@ def transpose_tile(_: Any, source: Any, at: Any, stride: Any, out: Any, out_at: 
 
 @contextmanager
 def _summing(builder: Any, initial: list[Any], first: Any, last: Any, short: int) -> Iterator[tuple[Any, list[Any]]]:
-    """A loop over first..last whose body adds to vector sums, which hold the totals afterwards."""
+    """Emit a loop over first..last whose body adds to vector sums, which hold the totals afterwards."""
     vector, index = initial[0].type, first.type
     wide = ir.VectorType(ir.DoubleType(), vector.count)
     if vector == wide:

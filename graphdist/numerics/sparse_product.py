@@ -12,10 +12,10 @@ from numpy.typing import DTypeLike, NDArray
 from graphdist.numerics.jit import kernel
 from graphdist.numerics.simd import (
     PRODUCT_ROWS,
-    RUN_BYTES,
+    STRIP_BYTES,
     TILE_BYTES,
-    add_run_products,
-    combine_runs,
+    add_strip_products,
+    combine_strips,
     transpose_tile,
 )
 
@@ -23,7 +23,7 @@ BLOCK = 64
 
 
 def padded(rows: int, columns: int, dtype: DTypeLike, zeroed: bool = True) -> NDArray[Any]:
-    """Room for a matrix in whole blocks, as the kernels here need it: the padding that they read must be finite.
+    """Allocate a matrix in whole blocks, as the kernels here need it. The padding that they read must be finite.
 
     Rows start on cache lines, and one spare line keeps them from being a power of two apart.
     """
@@ -33,7 +33,7 @@ def padded(rows: int, columns: int, dtype: DTypeLike, zeroed: bool = True) -> ND
 
 
 def aligned(size: int, dtype: DTypeLike, zeroed: bool = True) -> NDArray[Any]:
-    """A flat array that starts on a cache line."""
+    """Allocate a flat array that starts on a cache line."""
     memory = (np.zeros if zeroed else np.empty)(size + TILE_BYTES, dtype)
     return memory[-memory.ctypes.data % TILE_BYTES // memory.itemsize :][:size]
 
@@ -44,7 +44,7 @@ def whole_blocks(count: int) -> int:
 
 @kernel()
 def scatter(firsts: Any, lasts: Any, ends: Any, weights: Any, out: Any) -> None:
-    """out += W, where row r of W is the links firsts[r]..lasts[r]."""
+    """Add W to `out`, where row r of W is the links firsts[r]..lasts[r]."""
     for row in range(len(firsts)):
         for link in range(firsts[row], lasts[row]):
             out[row, ends[link]] += weights[link]
@@ -54,20 +54,20 @@ def scatter(firsts: Any, lasts: Any, ends: Any, weights: Any, out: Any) -> None:
 def times_symmetric(
     firsts: Any, lasts: Any, ends: Any, weights: Any, symmetric: Any, size: int, lower_only: bool, out: Any
 ) -> None:
-    """out = W·S, where S has `size` rows, a multiple of BLOCK.
+    """Set out = W·S, where S has `size` rows, a multiple of BLOCK.
 
     S is read from its lower triangle and its diagonal blocks; with `lower_only`, just those of `out` are written.
     """
-    lanes, panel = RUN_BYTES // out.itemsize, new_panel(size, out)
+    lanes, panel = STRIP_BYTES // out.itemsize, new_panel(size, out)
     for column in range(0, size, lanes):
         fill_panel(panel, symmetric, column, column, size)
-        combine_rows(firsts, lasts, ends, weights, panel, lower_only * (column // BLOCK * BLOCK), out, column)
+        combine_rows(firsts, lasts, ends, weights, panel, column // BLOCK * BLOCK if lower_only else 0, out, column)
 
 
 @kernel()
 def times_transposed(firsts: Any, lasts: Any, ends: Any, weights: Any, factor: Any, size: int, out: Any) -> None:
-    """The lower triangle and the diagonal blocks of out = W·factorᵀ, where `factor` has `size` columns."""
-    lanes, panel = RUN_BYTES // out.itemsize, new_panel(size, out)
+    """Set the lower triangle and the diagonal blocks of out = W·factorᵀ, where `factor` has `size` columns."""
+    lanes, panel = STRIP_BYTES // out.itemsize, new_panel(size, out)
     for column in range(0, len(firsts), lanes):
         fill_panel(panel, factor, column, size, size)
         combine_rows(firsts, lasts, ends, weights, panel, column // BLOCK * BLOCK, out, column)
@@ -75,8 +75,8 @@ def times_transposed(firsts: Any, lasts: Any, ends: Any, weights: Any, factor: A
 
 @kernel()
 def dense_times(left: Any, n: int, factor: Any, transposed: bool, out: Any) -> None:
-    """`times_symmetric`, or `times_transposed`, for a W that is given as a padded n×n matrix."""
-    size, lanes, panel = len(out), RUN_BYTES // out.itemsize, new_panel(len(out), out)
+    """Do what `times_symmetric` or `times_transposed` does, for a W that is given as a padded n×n matrix."""
+    size, lanes, panel = len(out), STRIP_BYTES // out.itemsize, new_panel(len(out), out)
     out[:] = 0
     for column in range(0, size, lanes):
         fill_panel(panel, factor, column, size if transposed else column, size)
@@ -95,14 +95,14 @@ def mirror_blocks(matrix: Any) -> None:
 
 @kernel()
 def new_panel(rows: int, like: Any) -> Any:
-    memory = np.empty((rows * RUN_BYTES + TILE_BYTES) // like.itemsize, like.dtype)
+    memory = np.empty((rows * STRIP_BYTES + TILE_BYTES) // like.itemsize, like.dtype)
     return memory[-np.int64(memory.ctypes.data) % TILE_BYTES // like.itemsize :]
 
 
 @kernel()
 def fill_panel(panel: Any, matrix: Any, column: int, transposed_rows: int, rows: int) -> None:
-    """One run of columns: its first rows from the transpose of the matrix, and the rest from the matrix itself."""
-    lanes, side = RUN_BYTES // matrix.itemsize, TILE_BYTES // matrix.itemsize
+    """Copy a strip of columns to the panel: the first rows from the matrix's transpose, the rest from the matrix."""
+    lanes, side = STRIP_BYTES // matrix.itemsize, TILE_BYTES // matrix.itemsize
     stride, flat = matrix.shape[1], matrix.reshape(-1)
     for lane in range(0, lanes, side):
         for row in range(0, transposed_rows, side):
@@ -118,12 +118,12 @@ def combine_rows(
 ) -> None:
     stride, flat = out.shape[1], out.reshape(-1)
     for row in range(first_row, len(firsts)):
-        combine_runs(panel, ends, weights, firsts[row], lasts[row], flat, row * stride + column)
+        combine_strips(panel, ends, weights, firsts[row], lasts[row], flat, row * stride + column)
 
 
 @kernel()
 def add_product(left: Any, steps: Any, panel: Any, depth: int, out: Any, first: int, last: int, column: int) -> None:
-    """One run of columns, in rows first..last, gains left·panel. `steps` lead to left's next row and column."""
+    """Add left·panel to a strip of columns, in rows first..last. `steps` are left's row and column strides."""
     stride, flat_left, flat_out = out.shape[1], left.reshape(-1), out.reshape(-1)
     for row in range(first, last, PRODUCT_ROWS):
-        add_run_products(flat_left, row * steps[0], steps, panel, depth, flat_out, row * stride + column, stride)
+        add_strip_products(flat_left, row * steps[0], steps, panel, depth, flat_out, row * stride + column, stride)

@@ -12,7 +12,7 @@ _CELLS_IN_CACHE = 1 << 17
 
 
 def adjacency_stacks(graphs: Sequence[Graph], n: int) -> Iterator[tuple[Sequence[Graph], NDArray[np.float64]]]:
-    """A few graphs of n nodes at a time, and their adjacency matrices."""
+    """Yield a few graphs of n nodes at a time, with their adjacency matrices as one array."""
     step = max(1, _CELLS_IN_CACHE // n**2)
     for start in range(0, len(graphs), step):
         some = graphs[start : start + step]
@@ -23,11 +23,11 @@ def adjacency_stacks(graphs: Sequence[Graph], n: int) -> Iterator[tuple[Sequence
 
 
 def diagonals(stack: NDArray[np.float64]) -> NDArray[np.float64]:
-    """A view that can be written to."""
+    """Return a writable view of the diagonal of a matrix, or of each matrix of a stack."""
     return np.einsum("...ii->...i", stack)
 
 
 def normalised(stack: NDArray[np.float64], axis: int) -> NDArray[np.float64]:
-    """With sums of 1 along this axis, except where they are 0."""
+    """Scale the entries to sum to 1 along this axis, except where they sum to 0."""
     sums = stack.sum(axis=axis, keepdims=True)
     return stack / np.where(sums > 0, sums, 1)

@@ -33,13 +33,13 @@ class _Joined(NamedTuple):
     n: int
 
     def times(self, values: NDArray[Any], scales: NDArray[Any], constant: NDArray[Any]) -> NDArray[Any]:
-        """constant + scales·A·values."""
+        """Return constant + scales·A·values."""
         out = np.zeros_like(values)
         _sweep(*self.links, self.coupling, self.n, scales, constant, values, out, 0.0)
         return out
 
     def solve(self, scales: NDArray[Any], constant: NDArray[Any], damping: float) -> NDArray[Any]:
-        """x = constant + scales·A·x by Gauss-Seidel sweeps, each of which shrinks the error by at least `damping`."""
+        """Solve x = constant + scales·A·x by Gauss-Seidel sweeps, each of which shrinks the error by `damping`."""
         values, tolerance = constant.copy(), _RELATIVE_ERROR * (1 - damping)
         while _sweep(*self.links, self.coupling, self.n, scales, constant, values, values, tolerance):
             pass
@@ -53,7 +53,7 @@ class _Joined(NamedTuple):
 def layer_similarity(
     measure: GSim, layers: Sequence[Graph], coupling: float = 1.0, memory: float = inf, cores: int = 1
 ) -> NDArray[np.float64]:
-    """avgInterLayerSim of every two layers: the mean GSim between the nodes of one and those of the other.
+    """Compute avgInterLayerSim of every two layers: the mean GSim between the nodes of one and those of the other.
 
     With E the layers' indicator vectors, each term of equation 3.12 gives (RE)ᵀ·C·(RE)/n², so S is never formed.
     """
@@ -119,10 +119,10 @@ def _sweep(
     out: Any,
     tolerance: float,
 ) -> bool:
-    """out = constant + scales·A·values, and whether any entry grew by more than the tolerance's share of itself.
+    """Set out = constant + scales·A·values, and tell whether any entry grew by more than the relative tolerance.
 
-    `out` may be `values`. The copies in earlier and in later layers are summed apart, as taking a node's own value off
-    one total would lose the faint ones.
+    `out` may be `values`. The copies in earlier and in later layers are summed separately, because subtracting a
+    node's own value from one total would lose the small ones.
     """
     width, moved = values.shape[1], 0
     later, earlier, pulled = np.zeros(values.shape), np.zeros((n, width)), np.empty(width)

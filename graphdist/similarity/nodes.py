@@ -35,7 +35,7 @@ class NodePairs(NamedTuple):
 
 
 def similarity_matrix(measure: Measure, graph: Graph, memory: float = inf) -> NDArray[np.float64]:
-    """The whole n×n matrix, if computing it fits in this many bytes."""
+    """Compute the whole n×n matrix, or refuse if that needs more than `memory` bytes."""
     checked = node_measure(measure)
     refuse_negative_weights(graph)
     if not _fits(graph, memory):
@@ -47,7 +47,7 @@ def similarity_matrix(measure: Measure, graph: Graph, memory: float = inf) -> ND
 
 
 def similarity_row(measure: Measure, graph: Graph, node: int) -> NDArray[np.float64]:
-    """One node's similarity to every node. For a large graph the matrix is not formed."""
+    """Compute one node's similarity to every node. For a large graph the matrix is not formed."""
     checked = node_measure(measure)
     refuse_negative_weights(graph)
     if graph.n <= DENSE_NODES:
@@ -60,13 +60,13 @@ def similarity_row(measure: Measure, graph: Graph, node: int) -> NDArray[np.floa
 
 
 def most_similar(measure: Measure, graph: Graph, node: int, top: int) -> NodePairs:
-    """The nodes that are most like this one."""
+    """List the nodes that are most similar to this one."""
     row = similarity_row(measure, graph, node)
     return _best_of_row(node, np.arange(graph.n), row, top)
 
 
 def most_similar_to_each(measure: Measure, graph: Graph, top: int, memory: float = inf) -> NodePairs:
-    """`most_similar` of every node in turn."""
+    """List the most similar nodes of every node in turn."""
     found = []
     for nodes, block in _row_blocks(node_measure(measure), graph, memory):
         rows = block.tocsr()
@@ -76,7 +76,7 @@ def most_similar_to_each(measure: Measure, graph: Graph, top: int, memory: float
 
 
 def top_pairs(measure: Measure, graph: Graph, top: int, memory: float = inf) -> NodePairs:
-    """The most similar pairs of the whole graph, each once. A measure with hops is scanned in sparse blocks."""
+    """List the most similar pairs of the whole graph, each once. A measure with hops is scanned in sparse blocks."""
     best = NodePairs(np.empty(0, int), np.empty(0, int), np.empty(0))
     for nodes, rows in _row_blocks(node_measure(measure), graph, memory):
         cells = rows.tocoo()
@@ -87,6 +87,7 @@ def top_pairs(measure: Measure, graph: Graph, top: int, memory: float = inf) -> 
 
 
 def node_measure(measure: Measure) -> NodeMeasure:
+    """Return the measure if it compares nodes, and refuse it otherwise."""
     if not isinstance(measure, GSim | SimRank | PageSim):
         raise UsageError("this measure does not compare the nodes of one graph; use gsim, simrank or pagesim")
     return measure

@@ -17,4 +17,4 @@ def test_costs_a_spec_at_a_size(cli):
 
 
 def test_an_unknown_measure_is_one_line(cli):
-    assert cli("measures", "simrnk", code=2).err == "error: unknown measure 'simrnk'; did you mean simrank?\n"
+    assert cli("measures", "simrnk", code=2).err == "error: unknown measure 'simrnk'; did you mean 'simrank'?\n"

@@ -1,4 +1,4 @@
-"""No measure puts clearly different bipartite, acyclic or very sparse graphs at almost 0, unless its definition does."""
+"""No measure puts clearly different bipartite, acyclic or very sparse graphs near 0, unless its definition does."""
 
 import numpy as np
 import pytest

@@ -88,7 +88,7 @@ class DeepWalk(Measure):
         return vectors
 
     def _fresh_model(self, n: int) -> Word2Vec:
-        """A model that shares the untrained one's vocabulary and tree, and owns whatever training changes."""
+        """Return a model that shares the untrained one's vocabulary and tree, and owns whatever training changes."""
         from gensim.matutils import zeros_aligned
 
         untrained = _untrained_model(self, n)
@@ -106,7 +106,7 @@ class DeepWalk(Measure):
 
 @lru_cache(maxsize=2)
 def _words(frame: Frame) -> NDArray[np.intp]:
-    """Each node's word, by a hash of its id: its place in the index depends on the order in which graphs arrived."""
+    """Number the nodes by a hash of their ids, since their order in the index depends on when graphs arrived."""
     hashes = np.array([xxh3_64_intdigest(str(node).encode()) for node in frame.nodes], np.uint64)
     return np.argsort(np.argsort(hashes))
 

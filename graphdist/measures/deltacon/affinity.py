@@ -53,7 +53,7 @@ class BeliefSystem:
 
     @property
     def _is_for_blas(self) -> bool:
-        """Bordering gains little on a full matrix: too little to start numba for, unless it is large and symmetric."""
+        """Tell whether BLAS beats bordering, which gains little on a full matrix unless it is large and symmetric."""
         graph = self.graph
         return graph.n <= _SMALL or (density(graph) > _FULL and (graph.directed or graph.n <= _SMALL_IF_FULL))
 
@@ -68,7 +68,7 @@ class BeliefSystem:
         return invert_dominant(matrix) if self.graph.directed else invert_positive_definite(matrix)
 
     def roots_less_identity(self) -> NDArray[np.float32]:
-        """√inverse − I; of an undirected graph's, only the lower triangle is sure to be filled."""
+        """Return √inverse − I. For an undirected graph, only the lower triangle is sure to be filled."""
         n = self.graph.n
         # An affinity can be below zero only by rounding.
         if self._is_for_blas:
@@ -84,7 +84,7 @@ class BeliefSystem:
         return roots
 
     def group_sums(self, group_of: NDArray[np.intp], groups: int) -> NDArray[np.float64]:
-        """The inverse, summed over these groups of its columns."""
+        """Return the inverse, summed over these groups of its columns."""
         n = self.graph.n
         # εA shrinks a vector by about this much, which sets the pace of sweeps.
         shrinking = self.epsilon * np.sqrt(np.mean(self.strengths**2))
@@ -107,7 +107,7 @@ class BeliefSystem:
         return n <= _SMALL or (n <= MOST_NODES_TO_INVERT and n**3 < _INVERSE_ADVANTAGE * self.graph.edges * columns)
 
     def solve(self, right: NDArray[np.float64]) -> NDArray[np.float64]:
-        """The inverse times a few columns, in time and memory that follow the edges."""
+        """Multiply a few columns by the inverse, in time and memory that follow the edges."""
         if self._inverse_is_quicker(right.shape[1]):
             return self.inverse() @ right
         from scipy.sparse import diags_array

@@ -12,16 +12,16 @@ from numpy.typing import NDArray
 
 from graphdist.graphs.graph import Graph
 from graphdist.numerics.jit import kernel
-from graphdist.numerics.simd import RUN_BYTES
+from graphdist.numerics.simd import STRIP_BYTES
 from graphdist.numerics.sparse_product import BLOCK, add_product, combine_rows, fill_panel, new_panel, padded, scatter
 
-_LANES = RUN_BYTES // 8
+_LANES = STRIP_BYTES // 8
 # A dense product does about three times as many multiplications in the same time.
 _DENSE_BORDER = 0.3
 
 
 def bordered_inverse(diagonal: NDArray[np.float64], graph: Graph, scale: float) -> NDArray[np.float64]:
-    """(diag(diagonal) − scale·A)⁻¹ in the corner of a padded matrix; if undirected, only its lower triangle."""
+    """Return (diag(diagonal) − scale·A)⁻¹ in the corner of a padded matrix; if undirected, only its lower triangle."""
     inverse = padded(graph.n, graph.n, np.float64, zeroed=False)
     # The padding is isolated nodes.
     whole_diagonal = np.ones(len(inverse))
@@ -38,7 +38,7 @@ def bordered_inverse(diagonal: NDArray[np.float64], graph: Graph, scale: float) 
 
 @kernel()
 def roots(inverse: Any, n: int, whole: bool) -> Any:
-    """The entrywise roots of the n×n corner in float32; unless `whole`, zeros above the diagonal."""
+    """Take the entrywise roots of the n×n corner, in float32. Unless `whole`, the upper triangle is zero."""
     out = np.empty((n, n), np.float32)
     for row in range(n):
         source, target, filled = inverse[row], out[row], n if whole else row + 1
@@ -49,7 +49,7 @@ def roots(inverse: Any, n: int, whole: bool) -> Any:
 
 
 def _rows(size: int, sources: NDArray[Any], targets: NDArray[Any], weights: NDArray[np.float64]) -> Any:
-    """Where each row's links start and where they reach its own block; then the links' ends and weights."""
+    """Return where each row's links start, where they reach its own block, and the links' ends and weights."""
     ends = targets.astype(np.uint32)
     starts = np.searchsorted(sources.astype(np.uint32), np.arange(size + 1, dtype=np.uint32))
     return starts, _splits(starts, ends), ends, weights
@@ -98,9 +98,10 @@ def _grow(diagonal: Any, rows: Any, columns: Any, symmetric: bool, inverse: Any,
 def _border_times(
     links: Any, start: int, factor: Any, width: int, transposed_rows: int, panel: Any, spread: Any, out: Any
 ) -> None:
-    """out = the border's links to earlier nodes times a factor of `start` rows and `width` columns.
+    """Set `out` to the border's links to earlier nodes times a factor of `start` rows and `width` columns.
 
-    So many of the factor's rows are read from its transpose; with -1, those above the diagonal.
+    The first `transposed_rows` rows of the factor are read from its transpose. With -1, the factor is symmetric, and
+    what lies above its diagonal is read that way.
     """
     starts, splits, ends, weights = links
     firsts, lasts = starts[start : start + BLOCK], splits[start : start + BLOCK]
@@ -135,7 +136,7 @@ def _subtract_from_own_block(diagonal: Any, links: Any, start: int, symmetric: b
 
 @kernel(fastmath={"contract"})
 def _invert_block(block: Any) -> None:
-    """Gauss-Jordan elimination in place. Dominance makes pivoting needless."""
+    """Invert in place by Gauss-Jordan elimination. A dominant diagonal needs no pivoting."""
     pivot_row = np.empty(BLOCK)
     for pivot in range(BLOCK):
         scale, block[pivot, pivot] = 1 / block[pivot, pivot], 1

@@ -94,7 +94,7 @@ class DeltaCon(Measure):
         return BeliefSystem(graph, self.epsilon or 1 / (1 + largest), strengths)
 
     def _check_precision(self, system: BeliefSystem) -> None:
-        """The inverse takes the row sums to 1; how far it misses is the error of its least stable direction."""
+        """Refuse a system that float64 cannot solve: the inverse must map the row sums to 1."""
         row_sums = system.row_sums[:, None]
         try:
             with np.errstate(all="ignore"):
@@ -110,5 +110,5 @@ class DeltaCon(Measure):
 
 @lru_cache(maxsize=2)
 def node_groups(frame: Frame, groups: int) -> NDArray[np.intp]:
-    """Each node's group. It depends on the id alone, so it outlives any change of the node set."""
+    """Assign each node to a group by its id alone, so that the groups survive any change of the node set."""
     return np.array([xxhash.xxh64_intdigest(node.encode()) % groups for node in frame.nodes], np.intp)

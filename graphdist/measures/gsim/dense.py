@@ -21,7 +21,7 @@ _FLOOR = 1e-15
 
 
 def by_reach(walk: Links, centrality: NDArray[Any], alpha: float, hops: int | None) -> NDArray[Any]:
-    """Form R, then its product."""
+    """Compute the term by forming R, which works for any graph and parameters."""
     step = alpha * walk.dense()
     if hops is None:
         reach = invert_dominant(_plus_identity(np.negative(step, out=step)))
@@ -35,7 +35,7 @@ def by_reach(walk: Links, centrality: NDArray[Any], alpha: float, hops: int | No
 
 
 def by_substitution(walk: Links, centrality: NDArray[Any], alpha: float) -> NDArray[Any] | None:
-    """For a sparse graph with no cycle, such as citations, in time n·edges. None for any other graph."""
+    """Compute the term of a sparse acyclic graph in time n·edges, or return None for any other graph."""
     if _DENSE_ADVANTAGE * len(walk.ends) > walk.n**2 or len(order := _links_forward(walk.starts, walk.ends)) < walk.n:
         return None
     return _substituted(*walk, order, alpha, centrality, np.zeros((walk.n, walk.n)))
@@ -93,7 +93,7 @@ def _in_degrees(ends: Any, n: int) -> Any:
 
 @kernel()
 def _links_forward(starts: Any, ends: Any) -> Any:
-    """The nodes in an order in which every link leads forward. Those on or behind a cycle are left out."""
+    """Sort the nodes topologically. Nodes on or after a cycle are left out."""
     waiting = _in_degrees(ends, len(starts) - 1)
     order = list(np.flatnonzero(waiting == 0))
     done = 0
@@ -108,7 +108,7 @@ def _links_forward(starts: Any, ends: Any) -> Any:
 
 @kernel(fastmath=REORDER_SUMS)
 def _substituted(starts: Any, ends: Any, shares: Any, order: Any, alpha: float, centrality: Any, out: Any) -> Any:
-    """R = I + αW·R from the last node back, then S = C·R + αWᵀ·S from the first node on."""
+    """Solve R = I + αW·R from the last node back, then S = C·R + αWᵀ·S from the first node on."""
     for node in order[::-1]:
         out[node, node] = 1
         for link in range(starts[node], starts[node + 1]):
@@ -131,7 +131,10 @@ def _add_row(total: Any, factor: float, row: Any) -> None:
 def _sparse_product(
     starts: Any, ends: Any, shares: Any, in_degrees: Any, alpha: float, centrality: Any, floor: float, out: Any
 ) -> Any:
-    """The lower triangle of B·C⁻¹·Bᵀ, where B = I − αW. B's columns grow row by row, so they end at the diagonal."""
+    """Compute the lower triangle of B·C⁻¹·Bᵀ, where B = I − αW.
+
+    B's columns are filled row by row, so each ends at the diagonal when it is read.
+    """
     one = np.uint64(1)
     tops = (np.cumsum(in_degrees + 1) - in_degrees - 1).astype(np.uint64)
     bottoms, total = tops.copy(), len(ends) + len(out)
@@ -154,7 +157,7 @@ def _sparse_product(
 
 @kernel(fastmath=REORDER_SUMS)
 def _times_inverse(starts: Any, ends: Any, shares: Any, alpha: float, centrality: Any, columns: Any) -> Any:
-    """B·C⁻¹·Bᵀ·columns."""
+    """Return B·C⁻¹·Bᵀ·columns, where B = I − αW."""
     pulled, own = columns.copy(), np.empty(_CHECKED_ROWS)
     for node in range(len(columns)):
         for link in range(starts[node], starts[node + 1]):

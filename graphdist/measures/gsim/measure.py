@@ -69,8 +69,8 @@ class GSim(Measure):
 
     def cost(self, frame: Frame, edges: float) -> Cost:
         if self.hops and self._is_sparse(frame.n):
-            entries = frame.n * (1 + frame.directed) * nodes_within(frame.n, frame.directed, edges, 2 * self.hops)
-            entries = min(entries, frame.n**2)
+            reached = nodes_within(frame.n, frame.directed, edges, 2 * self.hops)
+            entries = frame.n * min(2 * reached if frame.directed else reached, frame.n)
             return Cost(entries, 48 * entries + 128 * edges)
         return Cost(frame.n**2, 32 * frame.n**2 + 128 * edges)
 
@@ -92,7 +92,10 @@ class GSim(Measure):
             yield from total
 
     def similarity(self, graph: Graph, for_cosine: bool = False) -> NDArray[Any]:
-        """The n×n similarities of a graph with no negative weight; for a cosine, in float32 where that is enough."""
+        """Return the n×n similarities of a graph with no negative weight.
+
+        `for_cosine` allows float32 where a check shows that it is enough, which is nearly twice as fast.
+        """
         terms = (self._term(direction, for_cosine) for direction in self._directions(graph))
         total = next(terms)
         for term in terms:
@@ -100,7 +103,7 @@ class GSim(Measure):
         return total
 
     def rows(self, graph: Graph, nodes: NDArray[Any] | None = None, most: float = MOST_ENTRIES) -> RowBlocks:
-        """The rows of these nodes, or of all, by propagation: no n×n matrix is formed."""
+        """Compute the rows of these nodes, or of all, by propagation, without forming an n×n matrix."""
         directions = [(self.alpha * walk.sparse(), centrality) for walk, centrality in self._directions(graph)]
         steps = self.hops or ceil(log(_NEGLIGIBLE * (1 - self.alpha), self.alpha))
         backward = [step.T.tocsr() if self.hops else step.T for step, _ in directions]
@@ -120,7 +123,7 @@ class GSim(Measure):
         return RowBlocks(block, bounds, nodes, most, "gsim")
 
     def shares(self, directed: bool) -> tuple[float, float]:
-        """Of the graph and of its reverse."""
+        """Return the weights of the two terms: that of the graph, and that of its reverse."""
         return (self.balance, 1 - self.balance) if directed else (1.0, 0.0)
 
     @property
@@ -134,7 +137,7 @@ class GSim(Measure):
         from graphdist.numerics.links import links_of, pagerank, walk_along
 
         links = links_of(graph)
-        for reverse, share in enumerate(self.shares(graph.directed)):
+        for reverse, share in zip((False, True), self.shares(graph.directed), strict=True):
             if not share:
                 continue
             walk = walk_along(links.reversed() if reverse else links)
@@ -155,7 +158,7 @@ class GSim(Measure):
 
 
 def _spread(start: Any, step: Any, steps: int) -> Any:
-    """start·(I + step + step² + ...), for dense or sparse rows."""
+    """Return start·(I + step + step² + ...), for dense or sparse rows."""
     total = start
     for _ in range(steps):
         total = start + total @ step

@@ -69,7 +69,7 @@ class PageSim(Measure):
         return self.rows(graph).whole() if graph.n > DENSE_NODES else self.similarity(graph)
 
     def similarity(self, graph: Graph) -> NDArray[Any]:
-        """The n×n similarities of a graph with no negative weight."""
+        """Return the n×n similarities of a graph with no negative weight."""
         from graphdist.measures.pagesim.paths import dense_overlaps, short_paths, sparse_overlaps
 
         steps, rank = self._steps(graph)
@@ -83,7 +83,7 @@ class PageSim(Measure):
         return sparse_overlaps(sent.T.tocsr(), sent).toarray()
 
     def rows(self, graph: Graph, nodes: NDArray[Any] | None = None, most: float = MOST_ENTRIES) -> RowBlocks:
-        """The rows of these nodes, or of all. Only the sources that reach them are followed."""
+        """Compute the rows of these nodes, or of all. Only the sources that reach them are followed."""
         from graphdist.measures.pagesim.paths import sparse_overlaps
 
         steps, rank = self._steps(graph)
@@ -104,7 +104,7 @@ class PageSim(Measure):
         return walk._replace(weights=self.decay * walk.weights), pagerank(walk, graph.directed)
 
     def _received(self, steps: Links, rank: NDArray[np.float64], sources: NDArray[Any]) -> csr_array:
-        """A row for each source: what each node receives from it."""
+        """Return a row for each source, with what each node receives from it."""
         from graphdist.measures.pagesim.paths import count_paths, follow_paths
 
         _refuse_past(count_paths(steps, self.hops, sources, MOST_PATHS), MOST_PATHS, "paths")

@@ -19,7 +19,7 @@ _TILE = 16
 
 
 def short_paths(step: NDArray[Any], hops: int) -> NDArray[Any]:
-    """The summed products of the steps along all cycle-free paths of at most 1, 2 or 3 steps."""
+    """Sum the products of the steps along all cycle-free paths of at most 1, 2 or 3 steps."""
     np.fill_diagonal(step, 0)
     total = step.copy()
     if hops >= 2:
@@ -34,7 +34,7 @@ def short_paths(step: NDArray[Any], hops: int) -> NDArray[Any]:
 
 
 def count_paths(steps: Links, hops: int, sources: NDArray[Any], enough: float) -> float:
-    """The walks from these sources, which bound the cycle-free paths; past `enough`, an estimate of the paths."""
+    """Count the walks from these sources, which bound the cycle-free paths. Past `enough`, estimate the paths."""
     walks = walk_counts(steps.sparse(), hops)[sources]
     if walks.sum() <= enough:
         return float(walks.sum())
@@ -45,7 +45,7 @@ def count_paths(steps: Links, hops: int, sources: NDArray[Any], enough: float) -
 
 
 def follow_paths(steps: Links, hops: int, sources: NDArray[Any], rank: NDArray[Any], bounds: NDArray[Any]) -> csr_array:
-    """A row for each source, with no more entries than its bound: what each node receives from it."""
+    """Return a row for each source, with what each node receives from it. `bounds` limits each row's entries."""
     from scipy.sparse import csr_array
 
     room = int(np.minimum(bounds[sources], steps.n).sum())
@@ -53,14 +53,14 @@ def follow_paths(steps: Links, hops: int, sources: NDArray[Any], rank: NDArray[A
 
 
 def sparse_overlaps(received: csr_array, sent: csr_array) -> csr_array:
-    """Σ min²/max over the sources, between some nodes (the rows of `received`) and all (the columns of `sent`)."""
+    """Sum min²/max over the sources, between some nodes (the rows of `received`) and all (the columns of `sent`)."""
     overlaps = received @ sent  # for its pattern
     _fill_overlaps(*_parts(received), *_parts(sent), *_parts(overlaps), sent.shape[1])
     return overlaps
 
 
 def dense_overlaps(received: NDArray[Any]) -> NDArray[Any]:
-    """The same for all pairs of nodes, from a row for each source."""
+    """Sum min²/max over the sources for all pairs of nodes, given a row for each source."""
     return mirror_lower(_lower_overlaps(np.ascontiguousarray(received.T)))
 
 
@@ -115,7 +115,7 @@ def _fill_overlaps(
 
 @kernel()
 def _follow(starts: Any, ends: Any, shares: Any, hops: int, sources: Any, rank: Any, room: int) -> tuple[Any, Any, Any]:
-    """A depth-first search from each source."""
+    """Run a depth-first search from each source, and return the parts of a CSR matrix."""
     row_starts, nodes, amounts = np.zeros(len(sources) + 1, np.int32), np.empty(room, np.int32), np.empty(room)
     places, on_path = np.full(len(rank), -1, np.int32), np.zeros(len(rank), np.bool_)
     path, next_links, carried = np.empty(hops, np.int64), np.empty(hops, np.uint64), np.empty(hops)
@@ -147,7 +147,7 @@ def _follow(starts: Any, ends: Any, shares: Any, hops: int, sources: Any, rank: 
 
 @kernel()
 def _probe(starts: Any, ends: Any, sources: Any, draws: Any) -> Any:
-    """Knuth's estimate of a search tree's size: descend at random, and multiply the numbers of choices."""
+    """Estimate the size of each search tree as Knuth does: descend at random, and multiply the numbers of choices."""
     sizes, path = np.ones(len(sources)), np.empty(draws.shape[1] + 1, np.int64)
     for probe, source in enumerate(sources):
         path[0], width = source, 1.0

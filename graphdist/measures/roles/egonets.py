@@ -17,7 +17,7 @@ _ROUNDING = 1e-12
 
 
 def neighbours_of(graph: Graph) -> Links:
-    """Each node's other nodes, linked in either direction, with the weight of all edges between the two."""
+    """List each node's neighbours in either direction, with the total weight of the edges between the two."""
     proper = graph.without_loops()
     if not graph.directed:
         return links_of(proper)
@@ -27,9 +27,10 @@ def neighbours_of(graph: Graph) -> Links:
 
 
 def base_features(graph: Graph, neighbours: Links) -> NDArray[np.float64]:
-    """Out-strength, in-strength, and the weight inside, leaving and entering the egonet: a node and its neighbours.
+    """Compute out-strength, in-strength, and the weight inside, leaving and entering each node's egonet.
 
-    An undirected graph has strength, inside and boundary. Each edge counts once, and so does a loop.
+    An egonet is a node and its neighbours. An undirected graph has strength, inside and boundary. Each edge counts
+    once, and so does a loop.
     """
     loops, looping = np.zeros(graph.n), np.flatnonzero(graph.sources == graph.targets)
     loops[graph.sources[looping]] = 1 if graph.weights is None else graph.weights[looping]
@@ -45,9 +46,9 @@ def base_features(graph: Graph, neighbours: Links) -> NDArray[np.float64]:
 
 @kernel()
 def _weight_among_neighbours(starts: Any, ends: Any, weights: Any) -> Any:
-    """Each triangle gives each corner the opposite edge.
+    """Sum the weight of the edges among each node's neighbours, by listing the triangles.
 
-    Links are followed only towards the busier end, so a hub has few to follow and the time is at most edges^1.5.
+    Links are followed only towards the end of higher degree, so the time is at most edges^1.5.
     """
     n, one = len(starts) - 1, np.uint64(1)
     degrees = starts[1:] - starts[:-1]
@@ -104,7 +105,7 @@ def _egonet_features(starts: Any, ends: Any, weights: Any, strengths: Any, loops
 
 @kernel(fastmath=REORDER_SUMS)
 def with_aggregates(starts: Any, ends: Any, base: Any, parents: Any, means: Any) -> Any:
-    """A row for each feature: the base features, then the neighbours' sum, or mean, of each parent feature."""
+    """Return a row for each feature: the base features, then the neighbours' sum or mean of each parent feature."""
     known, n = base.shape
     features = np.empty((known + len(parents), n))
     features[:known] = base

@@ -12,7 +12,7 @@ _RIDGE = 1e-14
 
 
 def non_negative_weights(rows: NDArray[Any], basis: NDArray[Any]) -> NDArray[np.float64]:
-    """For each row, the weights w ≥ 0 that bring w·basis closest to it."""
+    """Find, for each row, the weights w ≥ 0 that bring w·basis closest to it."""
     gram = basis @ basis.T
     return _lawson_hanson(gram + _RIDGE * np.diag(gram.diagonal()), rows @ basis.T)
 
@@ -57,7 +57,7 @@ def _advance(solution: Any, trial: Any, free: Any) -> bool:
 
 @kernel()
 def _solve_free(gram: Any, product: Any, free: Any, system: Any, out: Any) -> Any:
-    """The least-squares weights with the pinned ones at 0, by Gauss-Jordan elimination."""
+    """Solve for the least-squares weights with the pinned ones at 0, by Gauss-Jordan elimination."""
     size = len(free)
     for k in range(size):
         out[k] = product[k] if free[k] else 0

@@ -68,7 +68,7 @@ def feature_bytes(frame: Frame, depth: int, edges: float) -> float:
 
 
 def node_features(graph: Graph, state: State) -> NDArray[np.float64]:
-    """A row for each node, of the features that `choose_features` chose."""
+    """Compute a row for each node, of the features that `choose_features` chose."""
     from graphdist.measures.roles.egonets import base_features, neighbours_of, with_aggregates
 
     neighbours = neighbours_of(graph)
@@ -78,7 +78,7 @@ def node_features(graph: Graph, state: State) -> NDArray[np.float64]:
 
 
 def choose_features(sample: Sequence[Graph], depth: int, directed: bool) -> tuple[State, NDArray[np.float64]]:
-    """Which features to keep and how to scale them, and those features of a seeded sample of nodes with edges."""
+    """Choose the features and their scales. Also return those features for a seeded sample of nodes with edges."""
     base, count = most_features(0, directed), most_features(depth, directed)
     # Every candidate: feature base + 2k is the neighbours' sum of feature k, and the next is their mean.
     parents, means = np.arange(count - base) // 2, np.arange(count - base) % 2 == 1
@@ -96,7 +96,7 @@ def choose_features(sample: Sequence[Graph], depth: int, directed: bool) -> tupl
 
 
 def log_bins(values: NDArray[Any]) -> NDArray[np.int8]:
-    """Vertical log binning: the lower half of the values is bin 0, half of the rest is bin 1, and so on.
+    """Bin vertically: the lower half of the values is bin 0, half of the rest is bin 1, and so on.
 
     Ties share a bin, as do values that differ only by rounding.
     """
@@ -118,6 +118,6 @@ def _sampled_rows(sample: Sequence[Graph], state: State) -> NDArray[np.float64]:
 
 
 def _scales(features: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Each feature gets mean 1. Unscaled, the sums of sums drown the rest; scaled by its maximum, one hub sets it."""
+    """Scale each feature to mean 1. Unscaled, the sums of sums would dominate; scaled by the maximum, one hub would."""
     totals = features.sum(axis=0)
     return np.divide(len(features), totals, out=np.ones_like(totals), where=totals > 0)

@@ -78,7 +78,7 @@ class RolX(Measure):
 
 
 def description_length(features: NDArray[Any], memberships: NDArray[Any], basis: NDArray[Any]) -> float:
-    """The bits of both factors, rounded to their best precision, plus those of the errors under a Gaussian code."""
+    """Count the bits of both factors at their best precision, plus those of the errors under a Gaussian code."""
 
     def length(bits: int) -> float:
         errors = features - _rounded(memberships, bits) @ _rounded(basis.T, bits).T
@@ -95,7 +95,7 @@ def _rounded(columns: NDArray[Any], bits: int) -> NDArray[Any]:
 
 
 def _factorise(features: NDArray[Any], roles: int) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Memberships and a basis of unit rows. Roles beyond the rank of the features stay empty.
+    """Factorise into memberships and a basis of unit rows. Roles beyond the rank of the features stay empty.
 
     The role whose members are strongest comes first, so that graphs that are factorised alone roughly agree.
     """
