@@ -11,10 +11,10 @@ from graphdist.measures.registry import parse_measure
 
 @pytest.mark.parametrize("spec", ["refex", "rolx"])
 def test_a_fit_gives_the_same_distances_in_any_memory_or_is_refused(spec):
-    graphs = [graph for _, graph in paper_set("ds2", 150)]
+    graphs = [graph for _, graph in paper_set("ds2", 150, 100)]
     arguments = parse_measure(spec), Frame([str(node) for node in range(graphs[0].n)], False), graphs
     wanted, outcomes = distance_matrix(EmbeddedEngine(4 << 30), *arguments), []
-    for megabytes in (8, 16, 64):
+    for megabytes in (8, 16, 128):
         try:
             np.testing.assert_allclose(distance_matrix(EmbeddedEngine(megabytes << 20), *arguments), wanted, rtol=1e-5)
             outcomes.append("equal")
