@@ -1,4 +1,4 @@
-"""The lists of a --neighbors run, read back for the analysis."""
+"""Read the lists of a --neighbors run back for the analysis."""
 
 import numpy as np
 import pyarrow.compute as pc
@@ -13,7 +13,7 @@ _ROWS_AT_A_TIME = 1 << 20
 
 
 def stored_neighbors(run: Run, spec: str, count: int) -> Neighbors:
-    """The first `count` neighbours of every graph of the run, by position."""
+    """Read the first `count` neighbours of every graph of the run, by position."""
     ids = run.graphs["graph"].combine_chunks()
     found = Neighbors(np.zeros((len(ids), count), np.intp), np.full((len(ids), count), np.nan))
     for file in run.parts(layout.NEIGHBORS, run.manifest.measures[spec].key):

@@ -1,4 +1,4 @@
-"""Where a sequence changes for good, in hindsight.
+"""Find, in hindsight, where a sequence changes for good.
 
 Distances are taken as squared lengths, as in the energy statistic. At each cut, F is the analysis-of-variance ratio
 between a few graphs before it and as many after. Edges that persist raise F at every cut alike, so it is divided by
@@ -31,18 +31,18 @@ _MEDIAN_TO_DEVIATION = 1.4826
 
 
 def depth_needed(period: int) -> int:
-    """The predecessors whose distances `change_points` needs."""
+    """Return the number of predecessors whose distances `change_points` needs."""
     return max(2 * _sides(period)[-1] - 1, _ANGLE_LAGS + 2)
 
 
 def is_long_enough(empty: NDArray[np.bool_], period: int) -> bool:
-    """Whether there are enough cuts, with a whole side before and after, for one of them to stand out."""
+    """Tell whether there are enough cuts, with a whole side before and after, for one of them to stand out."""
     most_at_a_phase = np.bincount(np.flatnonzero(~empty) % period).max(initial=0)
     return bool(most_at_a_phase >= 2.5 * _sides(period)[0])
 
 
 def change_points(band: Floats, volume: Floats, empty: NDArray[np.bool_], period: int) -> list[int]:
-    """The graphs that start a new regime. The band holds each graph's distances to its `predecessors`."""
+    """Find the graphs that start a new regime. The band holds each graph's distances to its `predecessors`."""
     if not is_long_enough(empty, period):
         return []
     filled, earlier = np.flatnonzero(~empty), predecessors(empty, band.shape[1], period)
@@ -67,14 +67,14 @@ def change_points(band: Floats, volume: Floats, empty: NDArray[np.bool_], period
 
 
 def _sides(period: int) -> list[int]:
-    """In cycles."""
+    """Return the lengths to try for each side of a cut, in cycles."""
     return sorted({max(-(-side // period), 2) for side in _SIDES})
 
 
 def _distance_evidence(
     band: Floats, earlier: NDArray[Any], side: int, period: int, angles: float, lengths: float
 ) -> Floats:
-    """A normal deviate for the cut before each graph; NaN where a side does not fit."""
+    """Score the cut before each graph as a normal deviate, or NaN where a side does not fit."""
     between, within = (_over_cycle(squares, period) for squares in _mean_squares(band, earlier, side))
     # Among copies, a change counts for as much as changes are rare.
     ratio = _divide(between, np.where(within == 0, np.nansum(within) / np.maximum(known(within), 1), within))
@@ -86,7 +86,7 @@ def _distance_evidence(
 
 
 def _volume_evidence(volume: Floats, earlier: NDArray[Any], side: int, period: int) -> Floats:
-    """The same for the mean log volume, which as one number has no angles: a cut is set against the other cuts."""
+    """Score the shift in mean log volume at each cut. One number has no angles, so the other cuts give the noise."""
     chain = np.column_stack([np.arange(len(volume)), earlier[:, : 2 * side - 1]])
     logs = values_at(np.log(np.maximum(volume, np.finfo(float).tiny)), chain)
     last = np.flatnonzero(~np.isnan(logs).any(axis=1))
@@ -101,12 +101,12 @@ def _volume_evidence(volume: Floats, earlier: NDArray[Any], side: int, period: i
 
 
 def _mean_squares(band: Floats, earlier: NDArray[Any], side: int) -> tuple[Floats, Floats]:
-    """Between and within the two sides of the cut before each graph, at its phase alone."""
+    """Return the mean squares between and within the two sides of the cut before each graph, at its phase alone."""
     chain = np.column_stack([np.arange(len(band)), earlier])
     reaching = np.cumsum(band, axis=1)
 
     def squares(size: int) -> Floats:
-        """About the mean of the `size` graphs that end with each."""
+        """Sum the squared deviations from their mean of the `size` graphs that end with each graph."""
         return np.sum([values_at(reaching[:, size - 2 - k], chain[:, k]) for k in range(size - 1)], axis=0) / size
 
     one_side, total = squares(side), squares(2 * side)
@@ -119,12 +119,13 @@ def _mean_squares(band: Floats, earlier: NDArray[Any], side: int) -> tuple[Float
 
 
 def _step_noise(band: Floats, earlier: NDArray[Any], period: int) -> tuple[float, float]:
-    """The spread of the cosines between steps that share no graph, 1/√ν, and the relative spread of their lengths."""
+    """Estimate the spread of the cosines between disjoint steps, 1/√ν, and the relative spread of their lengths."""
     before = values_at(band, earlier[:, 0])
     cosines = []
     for lag in range(2, _ANGLE_LAGS + 2):
         product = (band[:, lag] + before[:, lag - 2] - band[:, lag - 1] - before[:, lag - 1]) / 2
-        one, other = band[:, 0] + 0 * product, values_at(band[:, 0], earlier[:, lag - 1]) + 0 * product
+        # The lengths are averaged over the same graphs as the product.
+        one, other = np.where(np.isnan(product), np.nan, [band[:, 0], values_at(band[:, 0], earlier[:, lag - 1])])
         cosine = _divide(_over_cycle(product, period), np.sqrt(_over_cycle(one, period) * _over_cycle(other, period)))
         cosines.append(cosine - median(cosine))
     one, other = _over_cycle(band[:, 0], period), _over_cycle(before[:, 0], period)
@@ -132,7 +133,7 @@ def _step_noise(band: Floats, earlier: NDArray[Any], period: int) -> tuple[float
 
 
 def _over_cycle(values: Floats, period: int) -> Floats:
-    """The mean over the cycle that starts with each graph; NaN if that graph, or many of the cycle, have no value."""
+    """Average over the cycle that starts with each graph. It is NaN if that graph, or many others, have no value."""
     if period == 1:
         return values
     has_value = ~np.isnan(values)

@@ -1,4 +1,4 @@
-"""What users can ask of the analysis of a sequence."""
+"""The options of the analysis of a sequence."""
 
 from typing import Annotated
 

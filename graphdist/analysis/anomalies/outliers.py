@@ -1,4 +1,4 @@
-"""The outlying graphs of a collection that has no order."""
+"""Find the outlying graphs of a collection that has no order."""
 
 from typing import NamedTuple
 
@@ -11,8 +11,8 @@ from graphdist.analysis.matrix.distances import Neighbors
 THRESHOLD = 5.0
 FEWEST_GRAPHS = 6
 FEWEST_NEIGHBORS, _MOST_NEIGHBORS = 3, 15
-# Of a logarithm: so a graph must be about 5% more isolated than its neighbours, however alike the others are;
-# and up to about three times as isolated where distances come in coarse steps.
+# The spread of the log ratios has a floor in this range. So an outlier is at least 5% more isolated than its
+# neighbours, however alike the others are, and up to three times as isolated where distances come in coarse steps.
 _LEAST_SPREADS = 0.01, 0.2
 _ROUNDING = 1e-5
 _NORMAL_90TH_PERCENTILE = 1.2816
@@ -25,7 +25,7 @@ class Outliers(NamedTuple):
 
 
 def neighbors_needed(count: int) -> int:
-    """So many alike graphs, and one more, are a group rather than outliers."""
+    """Return the number of neighbours to compare with. A larger set of similar graphs counts as a cluster."""
     return 0 if count < FEWEST_GRAPHS else min(max(count // 8, FEWEST_NEIGHBORS), _MOST_NEIGHBORS)
 
 
@@ -52,20 +52,20 @@ def find_outliers(neighbors: Neighbors, volume: Floats) -> Outliers:
 
 
 def _step(distances: Floats, start: float) -> float:
-    """From this distance up to the next that more than a handful of graphs have; 0 if there is none."""
+    """Return the gap between `start` and the next larger distance that several graphs have, or 0 if there is none."""
     above = np.where(distances > start * (1 + _ROUNDING), distances, np.inf).min(axis=1)
     common = np.sort(above)[distances.shape[1]]
     return float(common - start) if np.isfinite(common) else 0.0
 
 
 def _log_ratio(values: Floats, neighbors: Neighbors, step: float = 0) -> Floats:
-    """Each value against its neighbours' median. The offset keeps copies and empty graphs finite."""
+    """Compare each value with its neighbours' median. The offset keeps copies and empty graphs finite."""
     offset = max(0.25 * np.median(values), 1e-3 * values.mean(), step) or 1.0
     return np.log((values + offset) / (np.median(values[neighbors.graphs], axis=1) + offset))
 
 
 def _upper_scores(values: Floats, least_spread: float = _LEAST_SPREADS[0]) -> Floats:
-    """Standard scores with the spread of the upper half, which is the longer one; few values earn a wider spread."""
+    """Standardize by the spread of the upper half, which has the longer tail. Small samples get a wider spread."""
     middle = np.median(values)
     spread = (np.quantile(values, 0.9, method="lower") - middle) / _NORMAL_90TH_PERCENTILE
     return (values - middle) / (max(spread, least_spread) * (1 + 20 / len(values)))

@@ -1,11 +1,11 @@
-"""Order statistics along the last axis of tables with gaps, which NumPy's nanmedian takes row by row."""
+"""Robust statistics along the last axis of tables with NaN. NumPy's nanmedian is slow, as it loops over the rows."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 
 def quantile(table: NDArray[np.float64], share: float) -> NDArray[np.float64]:
-    """The interpolated quantile of the values that are not NaN; NaN where there is none."""
+    """Return the interpolated quantile of the values that are not NaN, or NaN if there is none."""
     ordered = np.sort(table, axis=-1)
     place = share * np.maximum(known(table) - 1, 0)[..., None]
     low = np.take_along_axis(ordered, np.floor(place).astype(np.intp), -1)
@@ -18,9 +18,9 @@ def median(table: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def spread(table: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The root mean square, with wild values cut back; 0 where there is no value.
+    """Return the root mean square with extreme values clipped, or 0 if there is no value.
 
-    The cut is at 3.2 standard deviations of normal values. Zeros have no say in it, or it would often be 0.
+    Normal values are clipped at 3.2 standard deviations. The limit ignores zeros, or it would often be 0.
     """
     sizes = np.abs(table)
     limit = 2.5 * quantile(np.where(sizes > 0, sizes, np.nan), 0.8)
@@ -28,9 +28,10 @@ def spread(table: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def known(table: NDArray[np.float64]) -> NDArray[np.intp]:
+    """Count the values that are not NaN."""
     return np.count_nonzero(~np.isnan(table), axis=-1)
 
 
 def normal_equivalent(t: NDArray[np.float64], freedom: NDArray[np.float64] | float) -> NDArray[np.float64]:
-    """The normal deviate with the tail of Student's |t|, by Wallace's approximation, which never underflows."""
+    """Convert Student's |t| to the normal deviate with the same tail. Wallace's approximation never underflows."""
     return (8 * freedom + 1) / (8 * freedom + 3) * np.sqrt(freedom * np.log1p(t**2 / freedom))

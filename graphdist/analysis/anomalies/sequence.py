@@ -1,6 +1,5 @@
 """Anomalies and change points of graphs in time order."""
 
-import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ from graphdist.analysis.anomalies.change_points import change_points, depth_need
 from graphdist.analysis.anomalies.scores import LAGS, THRESHOLD, anomaly_scores
 from graphdist.analysis.matrix.distances import Distances
 from graphdist.errors import UsageError
-from graphdist.readers.rules.windows import UNIT_SECONDS
+from graphdist.units import parse_duration
 
 
 class SequenceVerdicts(NamedTuple):
@@ -46,21 +45,19 @@ def analyze_sequence(
 
 
 def period_steps(period: str | None, times: ArrayLike | None) -> int | None:
-    """--period as a number of graphs. `times` holds the start of each window, if the graphs have times."""
+    """Convert --period to a number of graphs. `times` holds the start of each window, if the graphs have times."""
     if period is None:
         return None
-    found = re.fullmatch(r"([1-9]\d*)([smhdw]?)", str(period).strip())
-    if not found:
-        raise UsageError(f"cannot read --period {period!r}; give a duration such as 1d or 1w, or a number of graphs")
-    if not found[2]:
-        return int(found[1])
+    if period.isdecimal() and int(period):
+        return int(period)
+    seconds = parse_duration(period, "--period")
     starts = np.asarray([] if times is None else times).astype("datetime64[ms]")
     if not len(starts) or np.isnat(starts).any():
         raise UsageError(f"--period {period} needs graphs with times, from --window; give a number of graphs instead")
     if len(starts) < 2:
         return None
     window = np.median(np.diff(starts).astype(np.int64)) / 1000
-    steps = int(found[1]) * UNIT_SECONDS[found[2]] / window
+    steps = seconds / window
     if steps % 1:
         raise UsageError(f"--period {period} is {steps:.3g} windows; give a whole multiple of --window")
     return int(steps)

@@ -1,4 +1,4 @@
-"""Which graphs are odd, in one form for sequences and for collections in no order."""
+"""One measure's anomaly scores, in the same form for sequences and for unordered collections."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +11,7 @@ from graphdist.analysis.codes import Floats
 
 
 class Episode(NamedTuple):
-    """Graphs in a row that are flagged for one reason, by place. The peak has the highest score."""
+    """A stretch of graphs flagged for one reason, as indices into the verdicts. The peak has the highest score."""
 
     peak: int
     first: int
@@ -20,9 +20,9 @@ class Episode(NamedTuple):
 
 @dataclass(frozen=True)
 class Verdicts:
-    """Of the graphs at `rows` of the run. A score is NaN where there is none.
+    """The verdicts on the graphs at `rows` of the run. The score of a graph that could not be scored is NaN.
 
-    `references` has, for each, the rows of the graphs that it is set against; -1 is none.
+    For each graph, `references` holds the rows of the graphs that it is compared with, padded with -1.
     """
 
     rows: NDArray[Any]
@@ -35,13 +35,13 @@ class Verdicts:
     searched_for_changes: bool = False
 
     def worst(self, most: int) -> NDArray[Any]:
-        """The places of the flagged graphs, the highest score first."""
+        """Return the indices of the flagged graphs, the highest score first."""
         flagged = np.flatnonzero(self.is_anomaly)
         return flagged[np.argsort(-self.score[flagged], kind="stable")][:most]
 
     @cached_property
     def episodes(self) -> list[Episode]:
-        """The highest first. One outage must not crowd out all else; with no order, each graph is an episode."""
+        """Group the flagged graphs, highest score first, so that one long outage does not crowd out the rest."""
         flagged = np.flatnonzero(self.is_anomaly)
         reasons = np.array([self.reason[place] for place in flagged])
         goes_on = (np.diff(flagged) == 1) & (reasons[1:] == reasons[:-1]) & self.in_sequence

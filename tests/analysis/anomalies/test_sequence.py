@@ -172,6 +172,7 @@ def test_quantiles_and_deviates_match_numpy_and_scipy():
 def test_period_steps():
     days = np.arange("2024-03-01", "2024-03-20", dtype="datetime64[D]")
     assert (period_steps("1w", days), period_steps("7", None), period_steps(None, days)) == (7, 7, None)
-    for period, times, mend in [("36h", days, "multiple"), ("1w", None, "--window"), ("0", days, "duration")]:
-        with pytest.raises(UsageError, match=mend):
+    assert period_steps("1D", days) == period_steps("1440min", days) == 1
+    for period, times, advice in [("36h", days, "multiple"), ("1w", None, "--window"), ("0", days, "cannot read")]:
+        with pytest.raises(UsageError, match=advice):
             period_steps(period, times)
