@@ -7,7 +7,7 @@ from typing import Any, Unpack
 from msgspec.structs import replace
 
 from graphdist.api.conversion import NodeIds
-from graphdist.api.options import ReadKeywords, checked
+from graphdist.api.options import ReadKeywords, checked, keyword_errors
 from graphdist.distances.graph_set import GraphSet
 from graphdist.distances.roster import Roster
 from graphdist.distances.route import FittedMeasure
@@ -20,6 +20,7 @@ from graphdist.readers.formats.parquet import typed_roles_of
 from graphdist.units import parse_size
 
 
+@keyword_errors
 def pairwise_distances(
     edges: DataFrame,
     measure: str | Measure | Sequence[str] = "deltacon",
@@ -27,14 +28,34 @@ def pairwise_distances(
     memory: str = "512m",
     **reading: Unpack[ReadKeywords],
 ) -> DataFrame:
-    """Each unordered pair of graphs once for each measure, as `measure`, `graph_a`, `graph_b` and `distance`.
+    """Compute the distances between all pairs of graphs in a DataFrame of edges.
 
-    `edges` has the columns `graph`, `source`, `target` and optionally `weight`; the other keywords are the reading
-    flags of `graphdist run`. `memory` is what one Python task may plan with. The session may be a Spark Connect one,
-    and none of its settings is changed.
+    The work is done before this returns, so bad input raises here. The session may be a Spark Connect one, and none of
+    its settings is changed.
 
-    The work is done before this returns, so that bad input raises here. The result is persisted on the executors'
-    disks until its `unpersist()`; nothing else is left behind.
+    Parameters
+    ----------
+    edges
+        Has the columns `graph`, `source`, `target` and optionally `weight`.
+    measure
+        One measure, as in `graphdist.pairwise_distances`, or a list of names. The edges are read only once.
+    memory
+        What one Python task may plan with. It comes out of the executors' `memoryOverhead`.
+    **reading
+        As in `graphdist.pairwise_distances`.
+
+    Returns
+    -------
+    pyspark.sql.DataFrame
+        Each unordered pair once for each measure, as `measure`, `graph_a`, `graph_b` and `distance`. It is persisted on
+        the executors' disks until its `unpersist()`, and nothing else is left behind.
+
+    Examples
+    --------
+    >>> rows = [("mon", "a", "b"), ("tue", "a", "b"), ("tue", "b", "c")]
+    >>> edges = spark.createDataFrame(rows, "graph string, source string, target string")
+    >>> graphdist.spark.pairwise_distances(edges, "ged").collect()
+    [Row(measure='ged', graph_a='mon', graph_b='tue', distance=2.0)]
     """
     listed: list[Any] = list(measure) if isinstance(measure, list | tuple) else [measure]
     measures = {spec if isinstance(spec, str) else "custom": resolve_measure(spec) for spec in listed}

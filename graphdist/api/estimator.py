@@ -12,7 +12,7 @@ from sklearn.utils import Tags
 
 from graphdist.api.loading import load
 from graphdist.api.matrices import refuse_matrix_past_memory
-from graphdist.api.options import ReadKeywords
+from graphdist.api.options import ReadKeywords, keyword_errors
 from graphdist.distances.cells import CELLS
 from graphdist.distances.graph_set import GraphSet
 from graphdist.distances.join import graph_bytes
@@ -31,8 +31,26 @@ class GraphDistance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
     """Turns graphs into their distances to the fitted graphs, for an estimator with `metric="precomputed"`.
 
     `fit` learns whatever the measure learns from the training graphs alone, and embeds them once. `X` is anything
-    that `pairwise_distances` takes, and the parameters mean what they do there. After `fit`, `graphs_` holds the
-    position, key or id of each column's graph, and `nodes_` the node ids.
+    that `pairwise_distances` takes.
+
+    Parameters
+    ----------
+    measure, directed, nodes, weights, threshold, density, negative, self_loops, missing, duplicates
+        As in `pairwise_distances`.
+
+    Attributes
+    ----------
+    graphs_ : list
+        The position, key or id of each fitted graph, which is one column of the result.
+    nodes_ : list of str
+        The node ids.
+
+    Examples
+    --------
+    >>> import graphdist, networkx as nx
+    >>> transformer = graphdist.GraphDistance("ged").fit([nx.path_graph(4), nx.complete_graph(4)])
+    >>> transformer.transform([nx.cycle_graph(4)])
+    array([[2., 4.]])
     """
 
     def __init__(
@@ -60,7 +78,9 @@ class GraphDistance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         self.missing = missing
         self.duplicates = duplicates
 
+    @keyword_errors
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Fit the measure to the graphs of X and embed them. `y` is ignored."""
         reading = self.get_params(deep=False)
         measure = resolve_measure(reading.pop("measure"))
         loaded = load(X, cast(ReadKeywords, reading))
@@ -76,8 +96,9 @@ class GraphDistance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         self._n_features_out = len(loaded.graphs)
         return self
 
+    @keyword_errors
     def transform(self, X: Any) -> NDArray[np.float64]:
-        """A row for each graph of X, and a column for each fitted graph."""
+        """Return the distances, with a row for each graph of X and a column for each fitted graph."""
         if not hasattr(self, "graphs_"):
             raise UnfittedError("this GraphDistance has no graphs to compare with; call fit first")
         others = load(X, self._reading, self._loaded)
@@ -91,8 +112,9 @@ class GraphDistance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         new = GraphSet.in_memory(fitted.engine, others.graphs, others.names, first_number=len(self.graphs_))
         return fitted.compare(new, old, among_new=False).matrix()
 
+    @keyword_errors
     def fit_transform(self, X: Any, y: Any = None) -> NDArray[np.float64]:
-        """The square matrix of the training graphs, each pair computed once."""
+        """Fit, and return the square matrix of the training graphs, computing each pair once."""
         self.fit(X)
         refuse_matrix_past_memory(len(self.graphs_), len(self.graphs_))
         fitted, graphs = self._restored(self.nodes_)

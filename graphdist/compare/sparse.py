@@ -22,7 +22,7 @@ _POPULAR_SHARE = 0.08
 
 
 def sparse_totals(
-    stacks: Sequence[SparseStack], tile: Tile, contents: NDArray[Any], squared: bool
+    stacks: Sequence[SparseStack], tile: Tile, digests: NDArray[Any], squared: bool
 ) -> NDArray[np.float64]:
     totals, alone = np.zeros(tile.shape), np.zeros(tile.graphs)
     for stack in stacks:
@@ -32,7 +32,7 @@ def sparse_totals(
         popular = _add_rare(stack, tile, squared, totals, alone)
         if popular.size:
             dense = [DenseStack(list(popular), popular.shape[1])]
-            totals += squared_totals(dense, tile, contents) if squared else l1_totals(dense, tile)
+            totals += squared_totals(dense, tile, digests) if squared else l1_totals(dense, tile)
     if alone.any():
         totals += alone[tile.first, None]
         totals += alone[tile.second]

@@ -19,21 +19,21 @@ _SMALLEST_TRUSTED = 1e-20  # below this, float32 squares may have underflowed
 _MIN_FLOAT32_GRAPHS, _MIN_FLOAT32_LENGTH = 16, 3072
 
 
-def squared_totals(stacks: Sequence[DenseStack], tile: Tile, contents: NDArray[Any]) -> NDArray[np.float64]:
-    """Graphs with equal `contents` are copies, whose totals the caller sets to 0."""
+def squared_totals(stacks: Sequence[DenseStack], tile: Tile, digests: NDArray[Any]) -> NDArray[np.float64]:
+    """Graphs with equal `digests` are copies, whose totals the caller sets to 0."""
     if tile.graphs < _MIN_FLOAT32_GRAPHS or sum(stack.length for stack in stacks) < _MIN_FLOAT32_LENGTH:
         return _by_gram(stacks, tile, np.float64)[0]
     with np.errstate(over="ignore", invalid="ignore"):
         totals, norms = _by_gram(stacks, tile, np.float32)
         floor = _TRUSTED_SHARE_OF_NORMS * np.add.outer(norms[tile.first], norms[tile.second]) + _SMALLEST_TRUSTED
-    doubtful = ~(np.isfinite(totals) & (totals >= floor)) & (contents[tile.first, None] != contents[tile.second])
+    doubtful = ~(np.isfinite(totals) & (totals >= floor)) & (digests[tile.first, None] != digests[tile.second])
     for rows, columns in _linked_groups(doubtful, bipartite=tile.columns > 0):
         members = np.r_[rows, tile.rows + columns] if tile.columns else rows
         part = Tile(len(rows), len(columns) if tile.columns else 0)
         among = [stack.among(members) for stack in stacks]
         # Centring again only helps a group that is clearly narrower than the tile.
         narrower = part.graphs <= 0.75 * tile.graphs
-        again = squared_totals(among, part, contents[members]) if narrower else _by_gram(among, part, np.float64)[0]
+        again = squared_totals(among, part, digests[members]) if narrower else _by_gram(among, part, np.float64)[0]
         totals[np.ix_(rows, columns)] = again
     return totals
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from graphdist.distances.rows import as_dense, compared_width, is_triangular, relative, sign_parts
+from graphdist.distances.rows import as_dense, is_triangular, relative, sign_parts
 from graphdist.errors import InputError, TooLargeError
 from graphdist.graphs.binary import sliced_column
 from graphdist.graphs.graph import NARROW_NODES, Graph, edge_keys
@@ -47,8 +47,8 @@ class CellLayout:
     @classmethod
     def of(cls, measure: Measure, frame: Frame, mean_edges: float) -> CellLayout:
         form = measure.form(frame)
-        rows, width = frame.n if measure.per_node else 1, compared_width(measure, form)
-        triangular, sparse = is_triangular(measure, form), form.sparse and measure.comparison != "euclidean"
+        rows, width = frame.n if measure.per_node else 1, measure.comparator.width(form.width, form.empty_diagonal)
+        triangular, sparse = is_triangular(measure, form), form.sparse and measure.comparator.has_sparse_kernel
         entries = measure.cost(frame, mean_edges).entries if sparse else rows * width
         entries /= 2 if triangular else 1
         per_cell = _SPARSE_CELL_ENTRIES * rows / max(entries, 1) if sparse else _DENSE_CELL_VALUES / max(width, 1)
@@ -145,7 +145,7 @@ def _flat(matrix: NDArray[Any], cell_layout: CellLayout) -> NDArray[np.float32]:
         )
     if not cell_layout.triangular:
         return _stored(matrix).reshape(-1)
-    np.fill_diagonal(matrix, matrix.diagonal() * _diagonal_scale(cell_layout))
+    np.fill_diagonal(matrix, matrix.diagonal() * cell_layout.measure.comparator.diagonal_scale)
     return _stored(matrix[_lower_triangle(cell_layout.rows)])
 
 
@@ -162,7 +162,7 @@ def _entries(matrix: Matrix, cell_layout: CellLayout) -> tuple[NDArray[Any], NDA
         matrix = matrix.select(matrix.sources >= matrix.targets)
     values = matrix.weights
     if cell_layout.triangular and (loops := matrix.sources == matrix.targets).any():
-        values = np.where(loops, _diagonal_scale(cell_layout), 1) * matrix.values
+        values = np.where(loops, cell_layout.measure.comparator.diagonal_scale, 1) * matrix.values
     return matrix.keys, _NO_VALUES if values is None else _stored(values)
 
 
@@ -174,10 +174,6 @@ def _stored(values: NDArray[Any]) -> NDArray[np.float32]:
             "rescale the weights, for example with --weights log or --weights normalize"
         )
     return np.ascontiguousarray(values, np.float32)
-
-
-def _diagonal_scale(cell_layout: CellLayout) -> float:
-    return 0.5 if cell_layout.measure.comparison == "l1" else 0.5**0.5
 
 
 @lru_cache(maxsize=2)

@@ -56,18 +56,18 @@ class Join:
             return engine.from_batches([], schema)
         count = len(self.roster.numbers)
         row_of = by_graph(self.roster.numbers, np.arange(count))
-        contents = np.unique(self.roster.digests, return_inverse=True)[1].astype(np.int32)
+        digests = np.unique(self.roster.digests, return_inverse=True)[1].astype(np.int32)
 
         def slab_totals(tile_number: int, batches: Batches) -> NDArray[np.float64]:
             tile, members = plan.members(tile_number)
             slab = Slab(cell_layout, tile)
             for batch in batches:
                 slab.add_rows(batch, np.searchsorted(members, row_of[batch["graph"].to_numpy()]))
-            return slab.totals(contents[members])
+            return slab.totals(digests[members])
 
         def deliver(tile_number: int, totals: NDArray[np.float64]) -> Batches:
             tile, members = plan.members(tile_number)
-            return sink(tile, members, finish(cell_layout, tile, totals, scalars[:, members], contents[members]))
+            return sink(tile, members, finish(cell_layout, tile, totals, scalars[:, members], digests[members]))
 
         def whole_tile(tile_number: int, batches: Batches) -> Batches:
             return deliver(tile_number, slab_totals(tile_number, batches))
@@ -92,13 +92,13 @@ def finish(
     tile: Tile,
     totals: NDArray[np.float64],
     scalars: NDArray[np.float64],
-    contents: NDArray[Any],
+    digests: NDArray[Any],
 ) -> NDArray[np.float64]:
     """The measure's last step. Copies are set to exactly 0, whatever rounding made of them."""
     np.maximum(totals, 0, out=totals)
     first, second = scalars[:, tile.first, None], scalars[:, None, tile.second]
     distances = cell_layout.measure.finish(totals, first, second, cell_layout.frame)
-    distances[contents[tile.first, None] == contents[tile.second]] = 0
+    distances[digests[tile.first, None] == digests[tile.second]] = 0
     return distances
 
 

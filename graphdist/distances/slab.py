@@ -38,28 +38,15 @@ class Slab:
                 cell = slice(cut.bounds[run], cut.bounds[run + 1])
                 self._add(cut.graph, 2 * run + cut.part, cut.width, keys[cell], cut.values[cell])
 
-    def totals(self, contents: NDArray[Any]) -> NDArray[np.float64]:
+    def totals(self, digests: NDArray[Any]) -> NDArray[np.float64]:
         """The comparison's sum over the slab's rows, for each pair of the tile."""
-        cell_layout, tile, comparison = self._cell_layout, self._tile, self._cell_layout.measure.comparison
-        # Each kernel is imported when it is needed, as numba takes half a second to start.
+        cell_layout, comparator = self._cell_layout, self._cell_layout.measure.comparator
         if cell_layout.sparse:
-            from graphdist.compare.sparse import sparse_totals
-
-            totals = sparse_totals(self._sparse_stacks(), tile, contents, squared=comparison != "l1")
-        elif comparison == "l1":
-            from graphdist.compare.l1 import l1_totals
-
-            totals = l1_totals(self._dense_stacks(), tile)
-        elif comparison == "euclidean":
-            from graphdist.compare.row_norms import row_norm_totals
-
-            totals = row_norm_totals(self._dense_stacks(), tile, cell_layout.width)
+            totals = comparator.sparse_totals(self._sparse_stacks(), self._tile, digests)
         else:
-            from graphdist.compare.squared import squared_totals
-
-            totals = squared_totals(self._dense_stacks(), tile, contents)
-        if cell_layout.triangular or comparison == "cosine":
-            totals *= 2 if cell_layout.triangular else 0.5
+            totals = comparator.dense_totals(self._dense_stacks(), self._tile, digests, cell_layout.width)
+        if cell_layout.triangular:
+            totals *= 2
         return totals
 
     def _add(self, graph: int, cell: int, width: int, keys: NDArray[Any], values: NDArray[np.float32]) -> None:

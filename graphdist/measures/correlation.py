@@ -1,12 +1,14 @@
 """Correlation distance, as used in connectome fingerprinting."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphdist.graphs.graph import Graph
-from graphdist.measures.frobenius import Frobenius
+from graphdist.measures.adjacency import AdjacencyMeasure
 from graphdist.measures.measure import Cost, Frame, Matrix, Treatment
 
 # Centring fills every cell, so it is done only past this density. Below it the mean is too small to cancel digits.
@@ -14,7 +16,7 @@ _WELL_FILLED = 0.25
 
 
 @dataclass(frozen=True)
-class Correlation(Frobenius):
+class Correlation(AdjacencyMeasure):
     """How differently two graphs spread their weight over the node pairs, whatever its scale and offset.
 
     1 − the Pearson correlation of the off-diagonal cells: 0 if both graphs are constant, and 1 if one is. It is half
@@ -47,7 +49,7 @@ class Correlation(Frobenius):
         return Graph.from_dense(standard, directed=graph.directed)
 
     def scalars(self, graph: Graph) -> tuple[float, ...]:
-        """Whether the graph is constant, and the mean that `embed` has left in its cells."""
+        """Return 1 if the graph is constant and 0 if not, and the mean that `embed` has left in its cells."""
         graph = graph.without_loops()
         mean, spread = _moments(graph)
         return float(not spread), mean / spread if spread and not _is_well_filled(graph) else 0.0
@@ -58,6 +60,13 @@ class Correlation(Frobenius):
         centred = total - frame.n * (frame.n - 1) * (first[1] - second[1]) ** 2
         constant = first[0] + second[0]
         return np.where(constant > 0, 2 - constant, np.clip(centred / 2, 0, 2))
+
+    def node_terms(self, first: Sequence[Any], second: Sequence[Any]) -> NDArray[np.float64]:
+        # A sparse graph is embedded with its mean left in, so the mean is subtracted here as it is in `finish`.
+        sums = (first[0] - second[0]).astype(np.float64).sum(axis=1)
+        others = max(len(sums) - 1, 1)
+        mean = sums.mean() / others
+        return np.maximum(super().node_terms(first, second) - 2 * mean * sums + others * mean**2, 0)
 
 
 def _pairs(n: int, directed: bool) -> int:

@@ -4,12 +4,13 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from graphdist.compare.rows import unit_rows
 from graphdist.errors import InputError, UsageError
 from graphdist.graphs.graph import Graph
 from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure, Treatment
@@ -20,16 +21,32 @@ _OWN = "as its function does"
 def custom_measure(
     function: Callable[[sparse.csr_array], Any], compare: Comparison = "frobenius", *, takes_signs: bool = False
 ) -> Measure:
-    """A measure from a function that turns an n×n adjacency matrix, a SciPy CSR array, into a row per node.
+    """Make a measure from a function of the adjacency matrix.
 
-    The result may be dense or sparse, and has the same width for every graph, the one with no edge included. The
-    function is called from several threads. Unless it `takes_signs`, it sees a graph's positive edges and its
-    negative ones separately, both as positive weights.
+    Parameters
+    ----------
+    function
+        Turns an n×n SciPy CSR array into a dense or sparse matrix with a row per node, or into one number per node.
+        The width must be the same for every graph, including the one with no edge. It is called from several threads.
+    compare
+        How two matrices are compared: "frobenius", "l1", "euclidean" or "cosine".
+    takes_signs
+        If false, the function gets a graph's positive edges and its negative ones separately, both as positive weights.
+
+    Returns
+    -------
+    Measure
+        An object that can be given wherever a measure is taken, or named with `register_measure`.
+
+    Examples
+    --------
+    >>> import graphdist, networkx as nx
+    >>> degrees = graphdist.custom_measure(lambda adjacency: adjacency.sum(axis=1), compare="l1")
+    >>> graphdist.distance(nx.path_graph(4), nx.cycle_graph(4), degrees)
+    2.0
     """
     if not callable(function):
         raise UsageError(f"a measure is made from a function of the adjacency matrix, not from {function!r}")
-    if compare not in get_args(Comparison.__value__):
-        raise UsageError(f"unknown comparison {compare!r}; choose from {', '.join(get_args(Comparison.__value__))}")
     return (_SignedFunction if takes_signs else _Function)(function, compare)
 
 
@@ -85,7 +102,7 @@ class _Function(Measure):
         matrix = (sparse.csr_array if is_sparse else np.asarray)(matrix.reshape(n, -1), dtype=np.float64)
         if not np.isfinite(matrix.data if is_sparse else matrix).all():
             raise InputError("the measure's function gave NaN or infinity; it must cope with nodes that have no edge")
-        return _directions(matrix) if self.compare == "cosine" else matrix
+        return unit_rows(matrix.copy(), empty_diagonal=0) if self.compare == "cosine" else matrix
 
 
 @dataclass(frozen=True)
@@ -96,12 +113,3 @@ class _SignedFunction(_Function):
 @lru_cache(maxsize=2)
 def _empty_matrix(measure: _Function, n: int) -> Any:
     return measure.matrix(sparse.csr_array((n, n)))
-
-
-def _directions(matrix: Any) -> Any:
-    """Unit rows, with a zero row as the unit vector of an extra axis."""
-    lengths = np.sqrt((matrix * matrix).sum(axis=1)).reshape(-1, 1)
-    columns = [lengths == 0, matrix * (1 / np.where(lengths > 0, lengths, 1))]
-    if sparse.issparse(matrix):
-        return sparse.hstack([sparse.csr_array(part) for part in columns], format="csr")
-    return np.hstack(columns)

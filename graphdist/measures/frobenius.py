@@ -2,17 +2,12 @@
 
 from dataclasses import dataclass
 
-from graphdist.measures.ged import GraphEditDistance
-from graphdist.measures.measure import Comparison
+from graphdist.measures.adjacency import AdjacencyMeasure
 
 
 @dataclass(frozen=True)
-class Frobenius(GraphEditDistance):
+class Frobenius(AdjacencyMeasure):
     """The root of the summed squared changes of weight, so that one large change outweighs many small ones.
 
     √Σ (A1 − A2)² over the adjacency matrices: an undirected edge counts twice and a loop once.
     """
-
-    @property
-    def comparison(self) -> Comparison:
-        return "frobenius"

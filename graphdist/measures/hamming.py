@@ -6,17 +6,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphdist.graphs.graph import Graph
-from graphdist.measures.ged import GraphEditDistance
+from graphdist.measures.adjacency import AdjacencyMeasure
 from graphdist.measures.measure import Frame, Matrix, Treatment
 
 
 @dataclass(frozen=True)
-class Hamming(GraphEditDistance):
+class Hamming(AdjacencyMeasure):
     """The share of node pairs that are joined in only one of the two graphs.
 
     The count of off-diagonal cells in which just one graph has an edge, over n(n − 1); 0 when n is 1.
     """
 
+    comparison = "l1"
     treatment = Treatment(direction="kept", weights="ignored, signs too", loops="ignored", disconnected="no effect")
 
     @property

@@ -6,18 +6,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphdist.graphs.graph import Graph
-from graphdist.measures.ged import GraphEditDistance
+from graphdist.measures.adjacency import AdjacencyMeasure
 from graphdist.measures.measure import Frame, Matrix, Treatment
 
 
 @dataclass(frozen=True)
-class Jaccard(GraphEditDistance):
+class Jaccard(AdjacencyMeasure):
     """The share of the two graphs' edge weight that they do not have in common.
 
     1 − Σ min / Σ max over the edges, and 0 for two empty graphs. With L the L1 distance and T1, T2 the totals of the
     two matrices, this is 2L / (T1 + T2 + L).
     """
 
+    comparison = "l1"
     treatment = Treatment(direction="kept", weights="kept", loops="an edge like any other", disconnected="no effect")
     takes_signs = False
 

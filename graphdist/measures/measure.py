@@ -2,12 +2,15 @@
 
 import inspect
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, get_type_hints
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from graphdist.compare.comparators import COMPARATORS, Comparator
+from graphdist.errors import UsageError
 from graphdist.graphs.graph import Graph
 
 if TYPE_CHECKING:
@@ -51,7 +54,7 @@ class Cost(NamedTuple):
 
 
 class Treatment(NamedTuple):
-    """What a measure makes of each feature of a graph, in a few words."""
+    """How a measure treats each feature of a graph, in a few words."""
 
     direction: str
     weights: str
@@ -77,14 +80,29 @@ class Measure:
     # What to use when this measure does not fit in memory.
     alternative: ClassVar[str] = "ged, sfe or deltacon:groups=32"
 
+    def __post_init__(self) -> None:
+        """Check each parameter against its annotation, including any `msgspec.Meta` bounds."""
+        for parameter in fields(self):
+            value = getattr(self, parameter.name)
+            if parameter.repr and value is not parameter.default:
+                _check_parameter(type(self), parameter.name, value)
+
     @property
     def description(self) -> str:
-        """A line that sums the measure up, then its definition."""
+        """The summary line and the definition that `graphdist measures` prints."""
         return inspect.getdoc(type(self)) or ""
 
     @property
     def comparison(self) -> Comparison:
-        raise TypeError(f"{type(self).__name__} must define its comparison")
+        """The name of the comparison: by default the parameter `compare`, or "frobenius" if there is none."""
+        return getattr(self, "compare", "frobenius")
+
+    @property
+    def comparator(self) -> Comparator:
+        """The object that carries out the comparison."""
+        if (comparator := COMPARATORS.get(self.comparison)) is None:
+            raise UsageError(f"unknown comparison {self.comparison!r}; choose from {', '.join(COMPARATORS)}")
+        return comparator
 
     @property
     def survives_new_nodes(self) -> bool:
@@ -107,27 +125,42 @@ class Measure:
         raise TypeError(f"{type(self).__name__} must define its form")
 
     def cost(self, frame: Frame, edges: float) -> Cost:
-        """For a graph with this many edges. It is asked before `fit` too, when the state is empty."""
+        """Estimate the cost of a graph with this many edges. This is also called before `fit`, with no state."""
         entries = frame.n * self.form(frame).width
         return Cost(entries, 32 * entries + 64 * edges)
 
     def embed(self, graph: Graph, frame: Frame) -> Matrix:
-        """The graph's matrix: a pure function, safe to call from several threads. The caller may overwrite it."""
+        """Return the graph's matrix, which the caller may overwrite. This is called from several threads."""
         raise TypeError(f"{type(self).__name__} must define its embedding")
 
     def embed_each(self, graphs: Sequence[Graph], frame: Frame) -> Iterator[Matrix]:
-        """`embed` of each in turn. Override it to give small graphs to NumPy together; raise no error early."""
+        """Embed each graph in turn. An override may batch them, but must raise an error only at its graph's turn."""
         return (self.embed(graph, frame) for graph in graphs)
 
     def scalars(self, graph: Graph) -> tuple[float, ...]:
-        """The numbers about a whole graph, signs and all, that `finish` needs."""
+        """Return the numbers that `finish` needs about a whole graph, before its signs are split."""
         return ()
 
     def finish(
         self, total: NDArray[np.float64], first: NDArray[np.float64], second: NDArray[np.float64], frame: Frame
     ) -> NDArray[np.float64]:
-        """Distances from the comparison's sums over all rows; under `frobenius` these are sums of squares.
+        """Turn the comparison's sums over all rows into distances. Under `frobenius` these are sums of squares.
 
         `first[k]` and `second[k]` hold scalar k of the graphs on each side, and broadcast against `total`.
         """
-        return np.sqrt(total) if self.comparison == "frobenius" else total
+        return self.comparator.finish(total)
+
+    def node_terms(self, first: Sequence[Any], second: Sequence[Any]) -> NDArray[np.float64]:
+        """Return what each node adds to the comparison's sum, given two graphs' compared rows for each sign part."""
+        differences = ((one - other).astype(np.float64) for one, other in zip(first, second, strict=True))
+        return np.sum([self.comparator.node_terms(difference) for difference in differences], axis=0)
+
+
+def _check_parameter(measure: type[Measure], name: str, value: Any) -> None:
+    try:
+        kind = get_type_hints(measure, include_extras=True)[name]
+        msgspec.convert(value.item() if isinstance(value, np.generic) else value, kind)
+    except msgspec.ValidationError as error:
+        raise UsageError(f"bad value {value!r} for the parameter {name}: {error}") from None
+    except NameError, TypeError:
+        pass  # A user's subclass may have annotations that cannot be checked at run time.

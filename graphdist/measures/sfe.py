@@ -21,10 +21,6 @@ class SimpleFeatures(Measure):
     treatment = Treatment(direction="kept", weights="kept", loops="add to the strengths", disconnected="no effect")
     alternative = "fewer edges with --threshold or --density"
 
-    @property
-    def comparison(self) -> Comparison:
-        return self.compare
-
     def form(self, frame: Frame) -> Form:
         return Form(2)
 

@@ -1,3 +1,5 @@
+from dataclasses import dataclass
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -6,6 +8,8 @@ from scipy import sparse
 import graphdist
 from graphdist import InputError, UsageError, custom_measure, pairwise_distances, register_measure
 from graphdist.measures import registry
+from graphdist.measures.measure import Comparison, Form, Frame, Matrix, Measure, Treatment
+from graphdist.measures.simrank import SimRank
 from tests.support import naive
 
 FUNCTIONS = {
@@ -72,3 +76,31 @@ def test_entry_points_are_described_or_refused(plugin, cli):
     assert "Paths of two steps." in cli("measures", "two-hop").out
     assert "custom_measure" in cli("measures", "bare", code=2).err
     assert "cannot load the measure lost" in cli("measures", "lost", code=2).err
+
+
+@pytest.mark.parametrize("wrong", [{"decay": 5}, {"iterations": 0}, {"compare": "cosin"}, {"decay": "0.5"}])
+def test_a_measure_checks_its_parameters_when_it_is_built(wrong):
+    with pytest.raises(UsageError, match=f"parameter {next(iter(wrong))}"):
+        SimRank(**wrong)
+    assert SimRank(decay=np.float32(0.5), iterations=np.int64(2)).decay == 0.5
+
+
+def test_a_subclass_may_name_its_comparison_in_a_property():
+    @dataclass(frozen=True)
+    class Powers(Measure):
+        steps: int = 2
+        treatment = Treatment(direction="kept", weights="multiplied", loops="kept", disconnected="no effect")
+
+        @property
+        def comparison(self) -> Comparison:
+            return "l1"
+
+        def form(self, frame: Frame) -> Form:
+            return Form(frame.n, symmetric=not frame.directed)
+
+        def embed(self, graph, frame: Frame) -> Matrix:
+            return np.linalg.matrix_power(graph.dense(), self.steps)
+
+    first, second = 1 - np.eye(4), np.eye(4)[::-1]
+    wanted = np.abs(first @ first @ first - second).sum()
+    assert graphdist.distance(first, second, Powers(steps=3)) == wanted

@@ -1,4 +1,5 @@
 import copy
+import doctest
 import subprocess
 import sys
 
@@ -142,10 +143,10 @@ def test_one_graph():
         ([nx.Graph([(0, 1, {"weight": "heavy"})])], {}, InputError, "real numbers"),
         ([nx.path_graph(3)], {"nodes": [0, 1]}, InputError, "node 2 is not in nodes="),
         ([nx.path_graph(3)], {"nodes": 3}, UsageError, "collection of node ids"),
-        ([nx.path_graph(3)], {"measure": "deltacom"}, UsageError, "did you mean deltacon"),
+        ([nx.path_graph(3)], {"measure": "deltacom"}, UsageError, "did you mean .?deltacon"),
         ([nx.path_graph(3)], {"measure": "simrank:decay=2"}, UsageError, "decay"),
         ([nx.path_graph(3)], {"measure": len}, UsageError, "custom_measure"),
-        ([nx.path_graph(3)], {"weight": "log"}, UsageError, "did you mean weights"),
+        ([nx.path_graph(3)], {"weight": "log"}, UsageError, "did you mean 'weights'"),
         ([nx.path_graph(3)], {"weights": "cube"}, UsageError, "cube"),
         ({"hub": nx.star_graph(9)}, {"measure": "deltacon:epsilon=0.5"}, InputError, "graph hub: .*too large"),
         (pd.DataFrame({"source": [1], "target": [2]}), {}, InputError, "no graph column"),
@@ -181,3 +182,19 @@ assert not {"pyspark", "sklearn", "networkx"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
     assert all(hasattr(graphdist, name) for name in dir(graphdist))
+
+
+@pytest.mark.parametrize(
+    "name", ["pairwise_distances", "distance", "GraphDistance", "node_similarity", "custom_measure"]
+)
+def test_the_examples_in_the_docstrings_are_right(name):
+    (examples,) = doctest.DocTestFinder(recurse=False).find(getattr(graphdist, name), globs={})
+    failed, attempted = doctest.DocTestRunner().run(examples)
+    assert attempted and not failed
+
+
+def test_errors_name_keywords_and_not_flags():
+    graphs = [np.array([[0, np.nan, 1], [np.nan, 0, 1], [1, 1, 0]])] * 2
+    for call in (graphdist.pairwise_distances, graphdist.GraphDistance().fit):
+        with pytest.raises(InputError, match="missing='zero'"):
+            call(graphs)
