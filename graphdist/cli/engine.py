@@ -37,7 +37,7 @@ class EngineOptions(Struct, frozen=True):
 
 @contextmanager
 def open_engine(options: EngineOptions, out: str | None = None) -> Iterator[Engine]:
-    """Spark if there is a master or this is spark-submit; otherwise the embedded engine, which spills beside `out`."""
+    """Start Spark if there is a master or this is spark-submit, or else the embedded engine, which spills in `out`."""
     memory = parse_size(options.memory) if options.memory else None
     progress = Progress(None if options.quiet else sys.stderr)
     if not options.master and "PYSPARK_GATEWAY_PORT" not in os.environ:
@@ -55,14 +55,14 @@ def open_engine(options: EngineOptions, out: str | None = None) -> Iterator[Engi
 
 
 def _keep_arrow_from_loading_pandas() -> None:
-    """Arrow looks for pandas once, at its first array, which takes 0.3 s. Asked for a DataFrame, it looks again."""
+    """Have Arrow do without pandas until it is asked for a DataFrame.
+
+    Arrow imports pandas for its first array, only to see whether it was given a Series; no setting stops that.
+    This is for the command's own process, never for a caller's.
+    """
     import pyarrow as pa
 
-    class HidePandas:
-        def find_spec(self, name: str, *_: object) -> None:
-            if name == "pandas":
-                raise ImportError(name)
-
-    sys.meta_path.insert(0, HidePandas())
-    pa.array([0])
-    del sys.meta_path[0]
+    if "pandas" not in sys.modules:
+        sys.modules["pandas"] = None  # type: ignore[assignment]
+        pa.array([0])
+        del sys.modules["pandas"]

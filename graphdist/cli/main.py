@@ -45,7 +45,7 @@ def graphdist() -> None:
 
 
 def execute(arguments: Sequence[str], owns_process: bool = False) -> int:
-    """Run a command and give its exit code. Whatever users can mend is one line on stderr."""
+    """Run a command and give its exit code. An error that the user can fix is printed as one line."""
     try:
         return graphdist.main(arguments or ["--help"], "graphdist", standalone_mode=False, obj=owns_process) or 0
     except click.ClickException as error:

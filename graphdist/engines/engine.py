@@ -34,22 +34,22 @@ class Engine(Protocol):
     driver_memory: int
 
     def scan(self, scan: Scan) -> Data:
-        """Users' files, as rows, lines or bytes."""
+        """Read users' files as rows, lines or bytes."""
 
     def load(self, files: Sequence[str], schema: pa.Schema, prefetch: bool = False) -> Data:
-        """Parquet parts that `save` wrote; there may be none. `prefetch` says that all of them will be needed."""
+        """Read Parquet parts that `save` wrote, if there are any. `prefetch` says that all will be needed."""
 
     def from_batches(self, batches: Sequence[pa.RecordBatch], schema: pa.Schema) -> Data:
-        """Rows that the driver already has."""
+        """Make a table of rows that the driver already has."""
 
     def union(self, parts: Sequence[Data]) -> Data:
-        """The rows of several tables with one schema."""
+        """Concatenate tables that have one schema."""
 
     def map(self, data: Data, fn: Callable[[Batches], Batches], schema: pa.Schema) -> Data:
         """Apply a function to each partition."""
 
     def select(self, data: Data, names: Sequence[str]) -> Data:
-        """These columns alone."""
+        """Keep only these columns."""
 
     def assign(self, data: Data, name: str, tables: Mapping[str, NDArray[np.int32]]) -> Data:
         """Set or add the int32 column `name`: the sum of each table's entry for the row's value in its column.
@@ -75,7 +75,7 @@ class Engine(Protocol):
         """Compute now, so that later uses do not compute again."""
 
     def release(self, data: Data) -> None:
-        """Free what `persist` or `save` holds. For columns selected from a kept table, that is all of it."""
+        """Free what `persist` or `save` holds. For columns selected from a persisted table, free it all."""
 
     def save(self, data: Data, folder: str, reuse: bool = False) -> Data:
         """Write Parquet parts to a fresh folder. The result reads them; `reuse` says that it will, and soon."""
@@ -85,5 +85,5 @@ class Engine(Protocol):
 
 
 def with_int_column(schema: pa.Schema, name: str) -> pa.Schema:
-    """The schema that `assign` gives."""
+    """Return the schema that `assign` gives."""
     return schema if name in schema.names else schema.append(pa.field(name, pa.int32()))

@@ -27,22 +27,22 @@ def scan_partitions(scan: Scan, cores: int) -> list[Callable[[], Batches]]:
     share = min(max(share, _LEAST_PARTITION_BYTES), _MOST_PARTITION_BYTES)
     if scan.kind == "bytes":
         files = list(scan.files.items())
-        return [partial(_whole_files, part) for part in _runs(files, [file.size for _, file in files], share)]
+        return [partial(_whole_files, part) for part in _chunks(files, [file.size for _, file in files], share)]
     partitions: list[Callable[[], Batches]] = []
     for number, source in scan.files.items():
         if scan.kind == "lines":
             starts = range(0, source.size, BLOCK_BYTES)
-            parts = _runs(starts, [BLOCK_BYTES] * len(starts), share)
+            parts = _chunks(starts, [BLOCK_BYTES] * len(starts), share)
             partitions += [partial(_lines, number, source, part) for part in parts]
             continue
         file = open_parquet(source.shown, source.shown)
         groups, columns = range(file.num_row_groups), scan.choose(file.schema_arrow)
-        parts = _runs(groups, [source.size // len(groups) for _ in groups], share)
+        parts = _chunks(groups, [source.size // len(groups) for _ in groups], share)
         partitions += [partial(_rows, number, source, columns, part) for part in parts]
     return partitions
 
 
-def _runs[Item](items: Sequence[Item], sizes: Sequence[int], share: int) -> Iterator[Sequence[Item]]:
+def _chunks[Item](items: Sequence[Item], sizes: Sequence[int], share: int) -> Iterator[Sequence[Item]]:
     start = total = 0
     for stop, size in enumerate(sizes, 1):
         total += size
@@ -57,7 +57,7 @@ def _contents(numbers: Sequence[int], contents: Sequence[bytes]) -> pa.RecordBat
 
 
 def _whole_files(files: Sequence[tuple[int, Source]]) -> Batches:
-    for part in _runs(files, [source.size for _, source in files], BLOCK_BYTES):
+    for part in _chunks(files, [source.size for _, source in files], BLOCK_BYTES):
         yield _contents([number for number, _ in part], [_read(source) for _, source in part])
 
 
@@ -76,7 +76,7 @@ def _read(source: Source) -> bytes:
 
 
 def _lines(number: int, source: Source, starts: Sequence[int]) -> Batches:
-    """A block has the lines that begin within it."""
+    """Read blocks of a text file. Each block has the lines that begin within it."""
     with _opened(source) as file:
 
         def line_start(offset: int) -> int:

@@ -9,7 +9,7 @@ _DEFAULT_SHARE_OF_MEMORY = 0.7
 
 
 def default_memory() -> int:
-    """Most of the free memory, within the container's limit if there is one."""
+    """Return most of the free memory, within the container's limit if there is one."""
     available = psutil.virtual_memory().available
     for limit in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):
         with suppress(OSError, ValueError):

@@ -23,7 +23,7 @@ def read_parquet(store: Store, path: str) -> pa.Table:
 
 
 def parquet_parts(store: Store, folder: str, prefix: str = "") -> list[str]:
-    """The Parquet files in a folder, if it is there, whose names start so."""
+    """List the Parquet files whose names start with `prefix`. A folder that is missing has none."""
     paths = [entry.path for entry in store.children(folder)] if store.stat(folder) else []
     return [path for path in paths if path.endswith(".parquet") and path.rpartition("/")[2].startswith(prefix)]
 

@@ -16,22 +16,22 @@ class Store(Protocol):
     """Paths are text with forward slashes. A failure of the file system is an OSError."""
 
     def absolute(self, path: str) -> str:
-        """The path in the form that entries have."""
+        """Return the path in the form that entries have."""
 
     def stat(self, path: str) -> Entry | None:
-        """What is at exactly this path, if anything."""
+        """Describe the file or folder at exactly this path, if there is one."""
 
     def glob(self, pattern: str) -> list[Entry]:
-        """Whatever a pattern matches, sorted by path."""
+        """List the files and folders that a pattern matches, sorted by path."""
 
     def children(self, folder: str, recursive: bool = False) -> list[Entry]:
-        """A folder's entries, hidden ones too, sorted by path; if recursive, every file below it and no folder."""
+        """List a folder by path, with its hidden entries. If recursive, list every file below it and no folder."""
 
     def read(self, path: str, size: int = -1) -> bytes:
-        """The first bytes of a file, or all of them."""
+        """Read the first bytes of a file, or all of them."""
 
     def fetch(self, path: str) -> AbstractContextManager[Path]:
-        """A local file with the same content, to be read within the block."""
+        """Provide a local file with the same content, to be read within the block."""
 
     def put(self, path: str, content: bytes) -> None:
         """Write a whole file, and any folders above it. No reader sees a part of it."""
@@ -46,7 +46,7 @@ class Store(Protocol):
         """Make a file, or the files below a folder, outlast a power cut."""
 
     def free_bytes(self, folder: str) -> float:
-        """The room that is left; infinite where that cannot be known."""
+        """Return the free space, or infinity where it is unknown."""
 
     def lock(self, path: str) -> AbstractContextManager[None]:
         """Be the only holder of a lock folder within the block, or raise BusyError. A dead holder does not count."""

@@ -51,3 +51,17 @@ def test_bad_input_raises_the_packages_own_errors(spark, edge_table):
     with pytest.raises(graphdist.UsageError, match="not a Spark DataFrame"):
         graphdist.spark.pairwise_distances(edge_table)
     assert cached(spark) == cached_before
+
+
+def test_a_result_that_is_computed_again_fails_on_input_that_has_gone_bad(spark, tmp_path):
+    def write(weight):
+        (tmp_path / "edges.csv").write_text(f"a,1,2,1.0\nb,1,2,{weight}\n")
+
+    write("3.0")
+    edges = spark.read.csv(str(tmp_path / "edges.csv"), "graph string, source int, target int, weight double")
+    result = graphdist.spark.pairwise_distances(edges, "frobenius")
+    assert result.first().distance > 0
+    result.unpersist(blocking=True)
+    write("NaN")
+    with pytest.raises(Exception, match="NaN or infinite"):
+        result.select("distance").collect()

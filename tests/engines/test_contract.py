@@ -41,7 +41,7 @@ def test_routes_copy_and_drop_rows(engine):
     assert received(engine, keyed(engine, [0, 1, 2, 1]), 3, [[0, 2], [2], []]) == [b"0", b"", b"011"]
 
 
-def test_look_up_sums_clips_and_drops(engine):
+def test_assign_sums_clips_and_drops(engine):
     schema = pa.schema([("a", pa.int32()), ("b", pa.int32()), ("text", pa.string())])
     data = engine.from_batches([pa.record_batch([[0, 1, 2, 9], [1, 0, 0, 1], list("wxyz")], schema=schema)], schema)
     tables = {"a": np.array([10, -5, 30], np.int32), "b": np.array([1, 2], np.int32)}

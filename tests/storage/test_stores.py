@@ -55,7 +55,7 @@ def test_a_lock_has_one_holder_at_a_time(place):
 
 def test_a_lease_outlives_neither_its_process_nor_its_term(tmp_path):
     store, folder = LocalStore(), tmp_path / "_lock"
-    script = "import os, sys; from graphdist.runs import lease, local_store\n"
+    script = "import os, sys; from graphdist.storage import lease, local_store\n"
     script += "with lease.lease(local_store.LocalStore(), sys.argv[1]): os._exit(0)"
     subprocess.run([sys.executable, "-c", script, folder], check=True)
     elsewhere = folder / "other-0"

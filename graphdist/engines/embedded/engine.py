@@ -16,7 +16,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from graphdist.engines.embedded.spill import Budget, Held, Holding, read_ahead
+from graphdist.engines.embedded.spill import Budget, Held, Spill, read_ahead
 from graphdist.engines.engine import Batches, with_int_column
 from graphdist.engines.machine import default_memory
 from graphdist.engines.parts import read_part, write_part
@@ -105,11 +105,11 @@ class EmbeddedEngine:
         schema: pa.Schema,
         routes: Sequence[Sequence[int]] | None = None,
     ) -> Partitioned:
-        def split(holding: Holding, batches: Batches) -> list[tuple[int, Held]]:
+        def split(spill: Spill, batches: Batches) -> list[tuple[int, Held]]:
             pieces = []
             for batch in batches:
                 in_memory = self._budget.has_room()
-                pieces += [(key, holding.hold(piece, in_memory)) for key, piece in _by_key(batch)]
+                pieces += [(key, spill.hold(piece, in_memory)) for key, piece in _by_key(batch)]
             return pieces
 
         def apply(task: int, inbox: list[Held]) -> Batches:
@@ -119,8 +119,8 @@ class EmbeddedEngine:
 
         def shuffle() -> list[Partition]:
             inboxes: list[list[Held]] = [[] for _ in range(tasks)]
-            holding = Holding(self._scratch)
-            for pieces in self._run(data, lambda _, batches: split(holding, batches)):
+            spill = Spill(self._scratch)
+            for pieces in self._run(data, lambda _, batches: split(spill, batches)):
                 for key, piece in pieces:
                     for task in [key] if routes is None else routes[key]:
                         inboxes[task].append(piece)
@@ -129,8 +129,8 @@ class EmbeddedEngine:
         return Partitioned(schema, shuffle)
 
     def persist(self, data: Partitioned) -> Partitioned:
-        holding = Holding(self._scratch)
-        kept = self._run(data, lambda _, batches: [holding.hold(batch, self._budget.has_room()) for batch in batches])
+        spill = Spill(self._scratch)
+        kept = self._run(data, lambda _, batches: [spill.hold(batch, self._budget.has_room()) for batch in batches])
         return Partitioned(data.schema, lambda: [partial(_replay, held) for held in kept])
 
     def release(self, data: Partitioned) -> None:
@@ -197,7 +197,7 @@ class EmbeddedEngine:
 
 
 def _by_key(batch: pa.RecordBatch) -> Iterator[tuple[int, pa.RecordBatch]]:
-    """A batch in slices of one key each. It is copied only if its keys are badly interleaved."""
+    """Split a batch into slices of one key each. It is copied only if its keys are badly interleaved."""
     if not batch.num_rows:
         return
     keys = batch["key"].to_numpy()

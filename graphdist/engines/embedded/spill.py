@@ -17,7 +17,7 @@ type Held = Callable[[], pa.RecordBatch]
 
 
 class Budget:
-    """Tells whether this process has grown by less than a limit. Measuring spares counting shared buffers twice."""
+    """Tells whether this process has grown by less than a limit. Counting would count shared buffers twice."""
 
     def __init__(self, limit: int) -> None:
         self._process = psutil.Process()
@@ -28,7 +28,7 @@ class Budget:
 
 
 def read_ahead(parts: Sequence[Callable[[], Batches]], budget: Budget) -> list[Callable[[], Batches]]:
-    """The same parts, read in the background while there is room. Starting numba leaves a core idle for a second."""
+    """Read parts in the background while there is room, to use the core that is idle while numba starts."""
     pool = ThreadPoolExecutor(1)
     fetches = {part: pool.submit(lambda part: list(part()) if budget.has_room() else None, part) for part in parts}
     pool.shutdown(wait=False)
@@ -41,8 +41,8 @@ def read_ahead(parts: Sequence[Callable[[], Batches]], budget: Budget) -> list[C
     return [partial(batches, part) for part in parts]
 
 
-class Holding:
-    """Batches for later. Its file has no name, so nothing is left behind even after a kill."""
+class Spill:
+    """Holds batches for later, in memory or in a file with no name, which even a kill does not leave behind."""
 
     def __init__(self, folder: str | None) -> None:
         self._folder = folder

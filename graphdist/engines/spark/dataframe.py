@@ -6,19 +6,17 @@ from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import DataFrame as DataFrame
-from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import to_arrow_type
 
 from graphdist.engines.spark.engine import Distributed, SparkEngine
-from graphdist.engines.spark.errors import ErrorChannel
 from graphdist.errors import UsageError
 
 _MOST_CORES = 1 << 16
 
 
 class DataFrameEngine(SparkEngine):
-    """It has no store, as it reads and writes no file."""
+    """This engine computes on a caller's DataFrame. It has no store, as it reads and writes no file."""
 
     def __init__(self, edges: DataFrame, task_memory: int) -> None:
         if not isinstance(edges, DataFrame):
@@ -33,8 +31,6 @@ class DataFrameEngine(SparkEngine):
             spark.range(_MOST_CORES).select(F.spark_partition_id().alias("core")).agg(F.max("core") + 1).collect()[0][0]
         )
         super().__init__(spark, cores, task_memory)
-        if isinstance(spark, SparkSession):  # a Connect session is not
-            self._errors = ErrorChannel(spark.sparkContext)
         self._edges = edges
         self._kept: list[Distributed] = []
 
@@ -43,7 +39,7 @@ class DataFrameEngine(SparkEngine):
         return pa.schema([(field.name, _arrow_type(field.dataType)) for field in self._edges.schema])
 
     def edge_rows(self, columns: Mapping[str, str]) -> Distributed:
-        """These columns alone, each renamed to its key: `mapInArrow` fails on a name with a dot."""
+        """Select these columns, each renamed to its key, as `mapInArrow` fails on a name with a dot."""
         schema = self.edge_schema
         places = {key: schema.names.index(name) for key, name in columns.items()}
         numbered = self._edges.toDF(*(f"c{place}" for place in range(len(schema))))
@@ -61,13 +57,13 @@ class DataFrameEngine(SparkEngine):
         return frame
 
     def close(self) -> None:
-        """The session lives on, so nothing else may stay cached in it, even after an error."""
+        """Unpersist everything but the result, even after an error, as the session lives on."""
         for data in self._kept:
             self.release(data)
 
 
 def _arrow_type(kind: Any) -> pa.DataType:
-    """A column that Arrow cannot hold does no harm unless it is chosen, and then it is refused for its type."""
+    """Convert a Spark type. One that Arrow lacks does no harm unless its column is chosen, which is then refused."""
     try:
         return to_arrow_type(kind)
     except TypeError:

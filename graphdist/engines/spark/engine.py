@@ -1,8 +1,6 @@
 """The Spark engine: it partitions, joins, retries and writes, and runs the stages' functions on Arrow batches."""
 
-import gc
 import json
-import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
@@ -10,7 +8,6 @@ from functools import partial, reduce
 from itertools import chain
 from operator import add
 from typing import TYPE_CHECKING
-from zipimport import zipimporter
 
 import numpy as np
 import pyarrow as pa
@@ -36,16 +33,10 @@ class Distributed:
 
     frame: DataFrame
     schema: pa.Schema
-    # Spark counts batches in rows, so it must be told when computing this reads rows of many kilobytes.
-    reads_bulky_rows: bool = False
     # If this is a mapped table: the frame that it maps, and the function.
     mapping: tuple[DataFrame, Callable[[Batches], Batches]] | None = None
-    # If this is a kept table, or some columns of one: the frame to unpersist.
+    # If this is a persisted table, or some columns of one: the frame to unpersist.
     cached: DataFrame | None = None
-
-    @property
-    def bulky(self) -> bool:
-        return self.reads_bulky_rows or pa.binary() in self.schema.types
 
 
 class SparkEngine:
@@ -73,7 +64,7 @@ class SparkEngine:
         if not files:
             return self.from_batches([], schema)
         reader = self.spark.read.schema(from_arrow_schema(schema))
-        return Distributed(reader.parquet(*map(literal_path, files)), schema, pa.binary() in schema.types)
+        return Distributed(reader.parquet(*map(literal_path, files)), schema)
 
     def from_batches(self, batches: Sequence[pa.RecordBatch], schema: pa.Schema) -> Distributed:
         pieces = [partial(pa.ipc.open_stream, _serialize(batch)) for batch in batches]
@@ -83,7 +74,7 @@ class SparkEngine:
         if len(parts) == 1:
             return parts[0]
         frame = reduce(lambda left, right: left.unionByName(right), (part.frame for part in parts))
-        return Distributed(frame, parts[0].schema, any(part.reads_bulky_rows for part in parts))
+        return Distributed(frame, parts[0].schema)
 
     def map(self, data: Distributed, fn: Callable[[Batches], Batches], schema: pa.Schema) -> Distributed:
         # Spark would give each function a worker of its own, and pass the rows through the JVM between them.
@@ -97,14 +88,12 @@ class SparkEngine:
             with errors.sending():
                 # Spark matches columns by position and checks nothing; a cast checks names and types.
                 yield from (batch.cast(schema) for batch in fused(batches) if batch.num_rows)
-            _lighten_later_tasks()
 
-        bulky = data.reads_bulky_rows if data.mapping else data.bulky
-        return Distributed(source.mapInArrow(apply, from_arrow_schema(schema)), schema, bulky, (source, fused))
+        return Distributed(source.mapInArrow(apply, from_arrow_schema(schema)), schema, (source, fused))
 
     def select(self, data: Distributed, names: Sequence[str]) -> Distributed:
         schema = pa.schema(map(data.schema.field, names))
-        return Distributed(data.frame.select(*names), schema, data.bulky, cached=data.cached)
+        return Distributed(data.frame.select(*names), schema, cached=data.cached)
 
     def assign(self, data: Distributed, name: str, tables: Mapping[str, NDArray[np.int32]]) -> Distributed:
         entries = (
@@ -112,7 +101,7 @@ class SparkEngine:
             for column, table in tables.items()
         )
         rows = data.frame.withColumn(name, reduce(add, entries)).where(F.col(name) >= 0)
-        return Distributed(rows, with_int_column(data.schema, name), data.reads_bulky_rows)
+        return Distributed(rows, with_int_column(data.schema, name))
 
     def group(
         self,
@@ -134,10 +123,10 @@ class SparkEngine:
             first = next(batches)
             yield from fn(first["_task"][0].as_py(), _without_calls(chain([first], batches)))
 
-        return self.map(Distributed(placed, data.schema, data.bulky), apply, schema)
+        return self.map(Distributed(placed, data.schema), apply, schema)
 
     def persist(self, data: Distributed) -> Distributed:
-        with self._action(data):
+        with self._action():
             kept = data.frame.persist(StorageLevel.DISK_ONLY)
             kept.select().write.format("noop").mode("overwrite").save()
         return Distributed(kept, data.schema, cached=kept)
@@ -159,12 +148,12 @@ class SparkEngine:
                     "parquet.column.statistics.enabled": "false",
                 }
             )
-        with self._action(data):
+        with self._action():
             writer.parquet(folder)
         return self.load([folder], data.schema)
 
     def collect(self, data: Distributed) -> pa.Table:
-        with self._action(data):
+        with self._action():
             return data.frame.toArrow().cast(data.schema)
 
     def _computed(self, pieces: Sequence[Callable[[], Batches]], tasks: int, schema: pa.Schema) -> Distributed:
@@ -177,26 +166,17 @@ class SparkEngine:
         return self.map(Distributed(numbers, pa.schema([("id", pa.int64())])), compute, schema)
 
     @contextmanager
-    def _action(self, data: Distributed) -> Iterator[None]:
-        with self._errors.receiving(), self._tuned(data):
+    def _action(self) -> Iterator[None]:
+        with self._errors.receiving(), self._watched():
             yield
 
-    def _tuned(self, data: Distributed) -> AbstractContextManager[None]:
+    def _watched(self) -> AbstractContextManager[None]:
         return nullcontext()
 
 
 def _constant(value: object, kind: str) -> F.Column:
     """One literal, where `lit` of a list would be a call to the JVM for each element."""
     return F.from_json(F.lit(json.dumps(value)), kind)
-
-
-def _lighten_later_tasks() -> None:
-    """A worker that is used again collects garbage, and has each zip importer read its archive's index anew."""
-    gc.collect()
-    gc.freeze()
-    for path, importer in list(sys.path_importer_cache.items()):
-        if isinstance(importer, zipimporter):
-            del sys.path_importer_cache[path]
 
 
 def _without_calls(batches: Batches) -> Batches:

@@ -15,7 +15,11 @@ _MARK = "graphdist error: "
 
 
 class ErrorChannel:
-    """With a SparkContext, a task reports its error and ends, so nothing is retried. Without, the task fails."""
+    """Carries an error from `sending`, in a task, to `receiving`, on the driver.
+
+    Without a SparkContext, the task fails. With one, it reports its error and ends as if it had no more rows, so that
+    Spark does not retry it. That is safe only if every action runs within `receiving`: never for a caller's DataFrame.
+    """
 
     def __init__(self, context: SparkContext | None = None) -> None:
         self._reported: Any = context.accumulator("", _First()) if context else None

@@ -15,7 +15,7 @@ from pyspark.sql import SparkSession
 
 from graphdist.engines.machine import default_memory
 from graphdist.engines.progress import Progress
-from graphdist.engines.spark.engine import Distributed, SparkEngine
+from graphdist.engines.spark.engine import SparkEngine
 from graphdist.engines.spark.errors import ErrorChannel
 from graphdist.engines.spark.hadoop_store import HadoopStore, java_failure
 from graphdist.errors import GraphdistError, UsageError
@@ -24,7 +24,10 @@ _DEFAULTS = {
     # Packed floats do not shrink.
     "spark.shuffle.compress": "false",
     "spark.sql.inMemoryColumnarStorage.compressed": "false",
-    # Rows are about 128 KB, and the default buffers are smaller than one.
+    # Rows are about 128 KB, and the default batches and buffers are sized for rows of a few bytes.
+    "spark.sql.execution.arrow.maxBytesPerBatch": "4m",
+    "spark.sql.execution.arrow.maxRecordsPerBatch": "131072",
+    "spark.sql.parquet.columnarReaderBatchSize": "32",
     "spark.buffer.size": "1048576",
     "spark.shuffle.file.buffer": "256k",
     "spark.hadoop.file.bytes-per-checksum": "65536",
@@ -37,8 +40,6 @@ _DEFAULTS = {
 }
 _LOOPBACK = {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1", "spark.ui.enabled": "false"}
 _WRONG_ENVIRONMENT = r"No module named '[\w.]+'|Can't get attribute '\w+'(?= on <module 'graphdist)"
-_BATCH_SETTINGS = ("spark.sql.execution.arrow.maxRecordsPerBatch", "spark.sql.parquet.columnarReaderBatchSize")
-_BULKY_BATCH_ROWS, _NARROW_BATCH_ROWS = 32, 131072
 # What Python and its libraries take before any data.
 _INTERPRETER_BYTES = 200 << 20
 _MIN_TASK_BYTES = 256 << 20
@@ -88,7 +89,7 @@ def job_engine(master: str | None, memory: int | None, progress: Progress) -> It
 
 
 class SparkJobEngine(SparkEngine):
-    """Adds what needs the driver's JVM: Hadoop's file system, progress, and batch sizes to suit each action."""
+    """This engine adds what needs the driver's JVM: Hadoop's file system, and progress."""
 
     def __init__(self, spark: SparkSession, memory: int | None = None, progress: Progress | None = None) -> None:
         context = spark.sparkContext
@@ -102,9 +103,7 @@ class SparkJobEngine(SparkEngine):
         self._errors = ErrorChannel(context)
 
     @contextmanager
-    def _tuned(self, data: Distributed) -> Iterator[None]:
-        for setting in _BATCH_SETTINGS:
-            self.spark.conf.set(setting, str(_BULKY_BATCH_ROWS if data.reads_bulky_rows else _NARROW_BATCH_ROWS))
+    def _watched(self) -> Iterator[None]:
         self.spark.sparkContext.setJobDescription(self.progress.current or "graphdist")
         finished = threading.Event()
         watcher = threading.Thread(target=self._watch, args=[finished], daemon=True)
@@ -125,8 +124,6 @@ class SparkJobEngine(SparkEngine):
         finally:
             finished.set()
             watcher.join()
-            for setting in _BATCH_SETTINGS:
-                self.spark.conf.unset(setting)
 
     def _watch(self, finished: threading.Event) -> None:
         tracker = self.spark.sparkContext.statusTracker()
