@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
-import click
 from msgspec import Meta, Struct
 
 from graphdist.engines.progress import Progress
@@ -43,8 +42,6 @@ def open_engine(options: EngineOptions, out: str | None = None) -> Iterator[Engi
     if not options.master and "PYSPARK_GATEWAY_PORT" not in os.environ:
         from graphdist.engines.embedded.engine import EmbeddedEngine
 
-        if click.get_current_context().obj:
-            _keep_arrow_from_loading_pandas()
         yield EmbeddedEngine(memory, options.cores, progress, scratch=out)
         return
     from graphdist.engines.spark.job import job_engine
@@ -52,17 +49,3 @@ def open_engine(options: EngineOptions, out: str | None = None) -> Iterator[Engi
     warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
     with job_engine(options.master, memory, progress) as engine:
         yield engine
-
-
-def _keep_arrow_from_loading_pandas() -> None:
-    """Have Arrow do without pandas until it is asked for a DataFrame.
-
-    Arrow imports pandas for its first array, only to see whether it was given a Series; no setting stops that.
-    This is for the command's own process, never for a caller's.
-    """
-    import pyarrow as pa
-
-    if "pandas" not in sys.modules:
-        sys.modules["pandas"] = None  # type: ignore[assignment]
-        pa.array([0])
-        del sys.modules["pandas"]
