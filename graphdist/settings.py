@@ -10,7 +10,7 @@ from graphdist.errors import UsageError, suggestion
 
 
 def select[Options: msgspec.Struct](struct: type[Options], settings: Mapping[str, Any]) -> Options:
-    """The settings that this struct has fields for."""
+    """Validate the settings that this struct has fields for."""
     own = {key: value for key, value in settings.items() if key in struct.__struct_fields__}
     try:
         return msgspec.convert(own, struct, strict=False)

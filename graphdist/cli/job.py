@@ -1,7 +1,6 @@
 """What `run` and `append` share: their arguments, and what they print."""
 
-import pkgutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import click
@@ -34,21 +33,23 @@ def job_options(own: type[Struct]) -> Callable[[Command], Command]:
 
 
 def perform(job: str, own: type[Struct], values: Mapping[str, Any]) -> int:
-    """Check every setting, then do the job of this name from workflows.run, and give the exit code."""
-    settings = given_settings({key: value for key, value in values.items() if key != "config"}, values.get("config"))
-    structs: Sequence[type[Struct]] = (Inputs, OutputOptions, own, *_SHARED)
-    refuse_unknown(settings, *structs)
-    for struct in structs:
-        select(struct, settings)
-    inputs, out = select(Inputs, settings).inputs, select(OutputOptions, settings).out
+    """Validate the flags, do `run` or `append`, print the result and give the exit code."""
+    from graphdist.workflows.run import append, run
+    from graphdist.workflows.settings import Settings
+
+    given = given_settings({key: value for key, value in values.items() if key != "config"}, values.get("config"))
+    refuse_unknown(given, Inputs, OutputOptions, own, *_SHARED)
+    # An append's settings are whole only with the run's, but what is wrong by itself is refused before Spark starts.
+    settings = Settings.of({key: value for key, value in given.items() if value != ""})
+    inputs, out = select(Inputs, given).inputs, settings.output.out
     if not inputs or not out:
         raise UsageError(f"{job} needs {'--out DIR' if inputs else 'an INPUT: a file, a folder or a glob'}")
-    with open_engine(select(EngineOptions, settings), out) as engine:
-        outcome = pkgutil.resolve_name(f"graphdist.workflows.run:{job}")(engine, inputs, out, settings)
+    with open_engine(select(EngineOptions, given), out) as engine:
+        outcome = run(engine, inputs, out, settings) if job == "run" else append(engine, inputs, out, given)
     if outcome.added is None:
         click.echo(printable(f"Nothing new: {out} holds these graphs already."))
         return 0
-    analysis = select(AnalysisOptions, settings)
+    analysis = settings.analysis
     if outcome.summary:
         print_summary(outcome.summary)
         click.echo()

@@ -14,7 +14,7 @@ type Command = Callable[..., Any]
 
 
 def flags(*structs: type[msgspec.Struct]) -> Callable[[Command], Command]:
-    """Give a command one flag for each field. A flag that is not typed arrives as None.
+    """Give a command one flag for each field. A flag that is not given arrives as None.
 
     A field is `Annotated[type, Meta(description=..., title=METAVAR)]`; a list repeats its flag, and a bool takes no
     value. A `bool | None` is a pair of flags, of which `Meta(extra={"opposite": "--name"})` names the second.
@@ -32,7 +32,7 @@ def flags(*structs: type[msgspec.Struct]) -> Callable[[Command], Command]:
 
 
 def given_settings(values: Mapping[str, Any], config: str | None = None) -> dict[str, Any]:
-    """The flags that were typed, on top of a config file's keys."""
+    """Merge the flags that were given on top of a config file's keys."""
     settings = _read_config(config) if config else {}
     given = {key: value for key, value in values.items() if value is not None and value != ()}
     return settings | {key: list(value) if isinstance(value, tuple) else value for key, value in given.items()}

@@ -58,8 +58,9 @@ def ingest(
     options: ReadOptions,
     earlier: Earlier | None = None,
     aside: Sequence[str | None] = (),
+    nodes: Sequence[str] | None = None,
 ) -> Collection:
-    """Of an event log that is being appended, only the windows that may have changed.
+    """Read the inputs into packed graphs. On an append to an event log, return only the windows that changed.
 
     Files that are set `aside`, such as the labels, are no graphs even if they lie among them.
     """
@@ -76,15 +77,20 @@ def ingest(
             survey = Survey.of(engine, fragments)
             reading.check(survey.notes)
             skipped += [name for note in survey.notes for name in note.skipped]
-            return _collection(engine, fragments, survey, options, earlier, log, skipped)
+            return _collection(engine, fragments, survey, options, earlier, log, skipped, nodes)
         finally:
             engine.release(fragments)
 
 
 def ingest_table(
-    engine: Engine, data: Data, schema: pa.Schema, options: ReadOptions, nodes: Sequence[str] | None = None
+    engine: Engine,
+    data: Data,
+    schema: pa.Schema,
+    options: ReadOptions,
+    nodes: Sequence[str] | None = None,
+    earlier: Earlier | None = None,
 ) -> Collection:
-    """From edge rows that the engine has already. `nodes` is the node set, as --nodes would give it."""
+    """Pack edge rows that the engine has already. `nodes` is the node set, as --nodes would give it."""
     windows = Windows.of(options)
     if "graph" not in typed_roles_of(schema, options) and not windows:
         raise InputError(
@@ -93,13 +99,13 @@ def ingest_table(
     fragments = engine.persist(table_fragments(engine, data, options))
     try:
         log = EventLog.of_table() if windows else None
-        return _collection(engine, fragments, Survey.of(engine, fragments), options, None, log, [], nodes)
+        return _collection(engine, fragments, Survey.of(engine, fragments), options, earlier, log, [], nodes)
     finally:
         engine.release(fragments)
 
 
 def graph_order(graphs: pa.Table) -> NDArray[Any]:
-    """The rows of a table of graphs in the order of their times, or else in the natural order of their ids."""
+    """Sort the rows of a table of graphs by time, or else in the natural order of their ids."""
     if graphs["time"].null_count:
         return natural_order(graphs["graph"])
     return np.argsort(graphs["time"].cast(pa.int64()).to_numpy(), kind="stable")

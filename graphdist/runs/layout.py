@@ -1,4 +1,6 @@
-"""The names in a run folder. Readers of Parquet pass over those that start with an underscore."""
+"""The names in a run folder. Readers of Parquet skip those that start with an underscore."""
+
+import re
 
 import xxhash
 
@@ -29,8 +31,21 @@ SAMPLE = f"{STATE}/sample"
 GRAPH_COLUMNS = ["graph", "label", "time", "active_nodes", "edges", "total_weight"]
 
 
+# Every file that graphdist, Spark or a file browser puts into the public folders.
+_OWN_FILE = re.compile(
+    rf"({GRAPHS}|{CLUSTERS}|{ANOMALIES})/part-00000\.parquet"
+    rf"|({NEIGHBORS}|{DISTANCES}/batch=\d+)/\w+-[0-9a-f]{{8}}-[^/]+\.parquet"
+    r"|.*/(_SUCCESS|\.DS_Store|\.[^/]+\.(crc|partial))"
+)
+
+
+def is_own_file(name: str) -> bool:
+    """Say whether a file in a folder of the run is graphdist's own, and so may be deleted."""
+    return name.startswith(f"{STATE}/") or bool(_OWN_FILE.fullmatch(name))
+
+
 def measure_key(spec: str) -> str:
-    """A name for a measure's files that every file system takes. Its Parquet parts start with it."""
+    """Make a name for a measure's files that every file system takes. Its Parquet parts start with it."""
     name = "".join(char for char in spec.partition(":")[0] if char.isascii() and char.isalnum())
     return f"{name or 'measure'}-{xxhash.xxh32_hexdigest(spec.encode())}"
 

@@ -44,22 +44,20 @@ class Writer:
         # True if this writer found that its predecessor had got as far as publishing.
         self.recovered = self._replay()
 
-    def begin(self, purpose: str) -> bool:
-        """Start staging, and say whether this resumes work that had the same purpose. Other work is dropped."""
+    def begin(self, purpose: str) -> None:
+        """Start staging. What an interrupted command staged is resumed if it had the same purpose, or else deleted."""
         self.has_begun = True
         path = f"{self.root}/{_PURPOSE}"
-        if self.store.stat(path) and self.store.read(path) == purpose.encode():
-            return True
-        self.discard()
-        self.store.put(path, purpose.encode())
-        return False
+        if not self.store.stat(path) or self.store.read(path) != purpose.encode():
+            self.discard()
+            self.store.put(path, purpose.encode())
 
     def discard(self) -> None:
         self.store.delete(f"{self.root}/{_PURPOSE}")  # first, so that half of what follows is never resumed
         self.store.delete(f"{self.root}/{layout.WORK}")
 
     def staged(self, name: str) -> str:
-        """Where the next version of a file or folder is written."""
+        """Give the path where the next version of a file or folder is written."""
         return f"{self.root}/{_STAGED}/{name}"
 
     def scratch(self, name: str) -> str:
@@ -88,10 +86,14 @@ class Writer:
             syncing.shutdown(wait=False)
 
     def remove(self, *names: str) -> None:
+        """Have these files or folders deleted at publishing. A folder that holds a user's own file is refused."""
+        for name in names:
+            if not name.startswith(layout.STATE):
+                self._refuse_foreign_files(name)
         self._journal.remove += names
 
     def preview(self) -> Run:
-        """The run as it will be once published."""
+        """Give the run as it will be once published."""
         gone = dict.fromkeys(self._journal.remove, self.scratch("nothing"))
         return Run(self.store, self.root, gone | {name: self.staged(name) for name in self._journal.install})
 
@@ -105,6 +107,15 @@ class Writer:
         self.store.put(f"{self.root}/{_JOURNAL}", msgspec.json.encode(Journal(self._journal.remove, install)))
         self.has_begun = False
         self._replay()
+
+    def _refuse_foreign_files(self, name: str) -> None:
+        found = self.store.stat(f"{self.root}/{name}")
+        if not (found and found.is_folder):
+            return
+        for entry in self.store.children(found.path, recursive=True):
+            if not layout.is_own_file(name + entry.path.removeprefix(found.path)):
+                path = entry.path.removeprefix("file:")
+                raise UsageError(f"{path} is not graphdist's own, and would be deleted with {name}/; move it elsewhere")
 
     def _replay(self) -> bool:
         store, root = self.store, self.root
@@ -140,7 +151,7 @@ class Writer:
 
 @contextmanager
 def writing(store: Store, root: str, create: bool = False) -> Iterator[Writer]:
-    """Hold a run folder. An error that the user must mend leaves the folder as it was; other failures can resume."""
+    """Hold a run folder. An error that the user must fix leaves the folder as it was; other failures can resume."""
     root = store.absolute(root)
     existed = _check_folder(store, root, create)
     unused = False
@@ -161,7 +172,7 @@ def writing(store: Store, root: str, create: bool = False) -> Iterator[Writer]:
 
 
 def open_run(store: Store, root: str) -> Run:
-    """A run for reading, with any publishing that is under way finished first."""
+    """Open a run for reading, after finishing any publishing that a crash cut short."""
     root = store.absolute(root)
     deadline = time.monotonic() + _SECONDS_TO_WAIT_FOR_A_WRITER
     while store.stat(f"{root}/{_JOURNAL}"):

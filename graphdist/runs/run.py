@@ -144,6 +144,12 @@ class Run:
             raise InputError(f"{folder} is missing or damaged; restore it, or start again with run --overwrite")
         return parquet_parts(self.store, folder)
 
+    def has_embeddings(self, spec: str) -> bool:
+        """Say whether a measure's stored embeddings are whole. They are a cache, which users may delete."""
+        stored = self.manifest.measures[spec]
+        folders = {layout.embedding_batch(stored.key, batch): size for batch, size in stored.embedded_bytes.items()}
+        return bool(folders) and all(parquet_size(self.store, self.path(at)) == size for at, size in folders.items())
+
     def table(self, name: str) -> pa.Table:
         """A small Parquet file, or a folder of them."""
         files = [self.path(name)] if name.endswith(".parquet") else self.parts(name)

@@ -5,30 +5,25 @@ from typing import Any
 
 import pyarrow as pa
 
-from graphdist.analysis.options import AnalysisOptions
 from graphdist.engines.engine import Engine
-from graphdist.readers.labels.options import LabelOptions
 from graphdist.readers.labels.resolve import display_names, resolve_labels
 from graphdist.runs import layout
 from graphdist.runs.manifest import Manifest
 from graphdist.runs.publishing import Writer
-from graphdist.settings import select
 from graphdist.storage.parquet import parquet_bytes
 from graphdist.storage.store import Store
-from graphdist.workflows.options import OutputOptions
+from graphdist.workflows.settings import Settings
 
 
-def labelled_tables(
-    store: Store, graphs: pa.Table, nodes: Sequence[str], settings: Mapping[str, Any]
-) -> dict[str, pa.Table]:
-    """The run's small tables by name. Bad labels and impossible analyses are refused here, before any work."""
-    options = select(LabelOptions, settings)
+def labelled_tables(store: Store, graphs: pa.Table, nodes: Sequence[str], settings: Settings) -> dict[str, pa.Table]:
+    """Build the run's small tables, by name. Bad labels and impossible analyses are refused here, before any work."""
+    options = settings.labelling
     place = graphs.schema.get_field_index("label")
     labels = resolve_labels(store, graphs.set_column(place, "label", graphs["own_label"]), options)
-    if not select(OutputOptions, settings).no_analysis:
+    if not settings.output.no_analysis:
         from graphdist.workflows.analyze import check_options
 
-        check_options(select(AnalysisOptions, settings), graphs, labels)
+        check_options(settings.analysis, graphs, labels)
     has_label = "label" in labels.column_names
     graphs = graphs.set_column(place, "label", labels["label"] if has_label else pa.nulls(len(graphs), pa.string()))
     names = display_names(store, nodes, options) or pa.nulls(len(nodes), pa.string())
@@ -40,18 +35,18 @@ def labelled_tables(
     }
 
 
-def conclude(
-    engine: Engine, writer: Writer, tables: Mapping[str, pa.Table], manifest: Manifest, settings: Mapping[str, Any]
+def analyze_and_publish(
+    engine: Engine, writer: Writer, tables: Mapping[str, pa.Table], manifest: Manifest, settings: Settings
 ) -> dict[str, Any] | None:
     """Analyze what is staged and publish it all. Gives the summary, unless there is to be no analysis."""
     for name, table in tables.items():
         writer.put(name, parquet_bytes(table))
     writer.put(layout.MANIFEST, manifest.encode())
     summary, files = None, {}
-    if not select(OutputOptions, settings).no_analysis:
+    if not settings.output.no_analysis:
         from graphdist.workflows.analyze import analyze
 
-        analysis = analyze(writer.preview(), select(AnalysisOptions, settings), engine.driver_memory, engine.progress)
+        analysis = analyze(writer.preview(), settings.analysis, engine.driver_memory, engine.progress)
         summary, files = analysis.summary, analysis.files
     for name, content in files.items():
         writer.put(name, content)

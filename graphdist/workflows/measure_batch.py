@@ -59,6 +59,12 @@ class MeasureBatch:
             cause = "it is fitted anew" if self._refit else "new nodes change its distances"
             self._engine.progress.say(f"{spec}: recomputing all pairs, as {cause}")
 
+    @property
+    def recipe(self) -> list[bool]:
+        """Give the decisions that this measure's staged files depend on, besides the graphs."""
+        earlier = self._addition.earlier
+        return [self._refit, self._start_over, earlier is not None and earlier.has_embeddings(self._spec)]
+
     def stage(self) -> StoredMeasure:
         """Stage everything of this measure, and give its entry for the manifest."""
         cell_layout = CellLayout.of(self._measure, self._fitted_frame(), float(self._roster.edges.mean()))

@@ -31,6 +31,13 @@ class RunOptions(Struct, frozen=True):
     overwrite: Annotated[bool, Meta(description="Replace an earlier run in DIR, once the new one is whole.")] = False
 
 
-class AppendOptions(Struct, frozen=True):
+class UnsetOptions(Struct, frozen=True):
+    unset: Annotated[
+        list[str],
+        Meta(title="NAME", description="Put a stored setting, such as strata, back to its default; repeatable."),
+    ] = []
+
+
+class AppendOptions(UnsetOptions, frozen=True):
     replace: Annotated[bool, Meta(description="Let a graph with new content replace its stored version.")] = False
     refit: Annotated[bool, Meta(description="Fit the learned measures anew, and recompute them.")] = False

@@ -6,18 +6,18 @@ from typing import Any
 from graphdist.engines.engine import Engine
 from graphdist.runs.publishing import writing
 from graphdist.runs.run import Run
-from graphdist.workflows.finish import conclude, labelled_tables
-from graphdist.workflows.stored_settings import over_stored, to_store
+from graphdist.workflows.finish import analyze_and_publish, labelled_tables
+from graphdist.workflows.settings import over_stored
 
 
-def reanalyze(engine: Engine, root: str, typed: Mapping[str, Any]) -> dict[str, Any]:
-    """Publish a new analysis under the typed settings, which later appends keep, and give its summary."""
+def reanalyze(engine: Engine, root: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Publish a new analysis under the given settings, which later appends keep, and give its summary."""
     with writing(engine.store, root) as writer:
         run = Run(engine.store, writer.root)
-        settings = over_stored(run.manifest, typed)
+        settings = over_stored(run.manifest, given)
         tables = labelled_tables(engine.store, run.graphs, run.nodes["node"].to_pylist(), settings)
-        run.manifest.settings = to_store(engine.store, settings)
+        run.manifest.settings = settings.to_store(engine.store)
         writer.begin("analyze")
-        summary = conclude(engine, writer, tables, run.manifest, settings)
+        summary = analyze_and_publish(engine, writer, tables, run.manifest, settings)
     assert summary is not None
     return summary

@@ -19,21 +19,18 @@ from graphdist.graphs.packed import PACKED
 from graphdist.ingest.collection import LEDGER, Collection, Earlier, ingest
 from graphdist.measures.measure import Frame, Measure
 from graphdist.measures.registry import DEFAULT_MEASURES, resolve_measure
-from graphdist.readers.labels.options import LabelOptions
-from graphdist.readers.options import ReadOptions
 from graphdist.runs import layout
 from graphdist.runs.manifest import Batch, Manifest
 from graphdist.runs.publishing import Writer, writing
 from graphdist.runs.run import Run
-from graphdist.settings import select
 from graphdist.storage.parquet import parquet_size
 from graphdist.workflows.catalogue import Changes, merge_catalogue, with_sample
-from graphdist.workflows.finish import conclude, labelled_tables
+from graphdist.workflows.finish import analyze_and_publish, labelled_tables
 from graphdist.workflows.measure_batch import Addition, MeasureBatch
-from graphdist.workflows.options import AppendOptions, CompareOptions, RunOptions
+from graphdist.workflows.options import AppendOptions
 from graphdist.workflows.query import stored_graphs
+from graphdist.workflows.settings import Settings, over_stored
 from graphdist.workflows.staging import Staging
-from graphdist.workflows.stored_settings import over_stored, to_store
 
 _PACKAGES = ("numpy", "scipy", "pyarrow", "numba", "sklearn", "gensim", "pyspark")
 
@@ -44,28 +41,30 @@ class Outcome(NamedTuple):
     summary: dict[str, Any] | None
 
 
-def run(engine: Engine, inputs: Sequence[str], out: str, settings: Mapping[str, Any]) -> Outcome:
+def run(engine: Engine, inputs: Sequence[str], out: str, settings: Settings) -> Outcome:
     store = engine.store
-    specs = select(CompareOptions, settings).measure or DEFAULT_MEASURES
+    specs = settings.compare.measure or DEFAULT_MEASURES
     measures = {spec: resolve_measure(spec) for spec in specs}
-    stored, inputs = to_store(store, settings), _absolute(engine, inputs, out)
+    stored, inputs = settings.to_store(store), _absolute(engine, inputs, out)
     with writing(store, out, create=True) as writer:
-        if store.stat(f"{writer.root}/{layout.MANIFEST}") and not select(RunOptions, settings).overwrite:
+        if store.stat(f"{writer.root}/{layout.MANIFEST}") and not settings.run.overwrite:
             done = Run(store, writer.root)
             if writer.recovered and (done.manifest.settings, done.manifest.batches[-1].inputs) == (stored, inputs):
                 return Outcome(writer.root, done.graphs.num_rows, done.summary)
             raise UsageError(f"{out} holds a finished run; add --overwrite to replace it, or use append to add to it")
-        collection = _read(engine, inputs, settings, None)
+        _refuse_inputs_within(writer.root, inputs)
         writer.remove(*layout.PUBLISHED)
+        collection = _read(engine, inputs, settings, None)
         changes = merge_catalogue(None, collection.graphs, batch=1, replace=False)
         return _add_batch(Staging(engine, writer), None, inputs, collection, changes, measures, settings)
 
 
-def append(engine: Engine, inputs: Sequence[str], out: str, typed: Mapping[str, Any]) -> Outcome:
-    options, inputs = select(AppendOptions, typed), _absolute(engine, inputs, out)
+def append(engine: Engine, inputs: Sequence[str], out: str, given: Mapping[str, Any]) -> Outcome:
+    inputs = _absolute(engine, inputs, out)
     with writing(engine.store, out) as writer:
         earlier = Run(engine.store, writer.root)
-        settings = over_stored(earlier.manifest, typed)
+        settings = over_stored(earlier.manifest, given)
+        options = settings.append
         measures = {spec: resolve_measure(spec) for spec in earlier.specs}
         known = _known(engine, earlier, options)
         collection = _read(engine, inputs, settings, known)
@@ -89,19 +88,18 @@ def _add_batch(
     collection: Collection,
     changes: Changes,
     measures: dict[str, Measure],
-    settings: Mapping[str, Any],
+    settings: Settings,
 ) -> Outcome:
-    engine, writer, compare = staging.engine, staging.writer, select(CompareOptions, settings)
+    engine, writer, compare = staging.engine, staging.writer, settings.compare
     for line in collection.reading:
         engine.progress.say(line)
     graphs = with_sample(changes.graphs) if compare.neighbors else changes.graphs
     tables = labelled_tables(engine.store, graphs, collection.nodes, settings)
-    frame, refit = Frame(collection.nodes, collection.directed), select(AppendOptions, settings).refit
+    frame, refit = Frame(collection.nodes, collection.directed), settings.append.refit
     history = earlier.manifest.batches if earlier else []
     batch = len(history) + 1
-    sources = collection.sources and collection.sources.to_pylist()
-    resumed = writer.begin(_purpose(graphs, frame, batch, refit, compare.neighbors, list(measures), sources))
-    room = engine.store.free_bytes(writer.root) + resumed * _staged_bytes(writer)
+    # What an interrupted command staged is either used again or deleted, so its room counts as free.
+    room = engine.store.free_bytes(writer.root) + _staged_bytes(writer)
     left_out = refusals(
         engine, measures, frame, graphs["edges"].to_numpy(), len(changes.serials), compare.neighbors, room
     )
@@ -114,14 +112,17 @@ def _add_batch(
     if earlier:
         packed_new = renumbered(engine, collection.packed, changes.incoming_rows, changes.serials)
         packed = engine.union([stored_graphs(engine, earlier), packed_new])
+    addition = Addition(batch, earlier, frame, graphs, changes.replaced, packed, packed_new, refit, compare.neighbors)
+    works = {spec: MeasureBatch(staging, addition, spec, measures[spec]) for spec in measures if spec not in left_out}
+    sources = collection.sources and collection.sources.to_pylist()
+    recipes = {spec: work.recipe for spec, work in works.items()}
+    writer.begin(_purpose(graphs, frame, batch, compare.neighbors, recipes, sources))
     staging.folder(layout.packed_batch(batch), "store graphs", PACKED, lambda: packed_new)
     if collection.sources is not None:
         staging.folder(layout.ledger_batch(batch), "store events", LEDGER, lambda: collection.ledger)
         engine.release(collection.ledger)
         tables[layout.SOURCES] = collection.sources
-    addition = Addition(batch, earlier, frame, graphs, changes.replaced, packed, packed_new, refit, compare.neighbors)
-    kept = {spec: measure for spec, measure in measures.items() if spec not in left_out}
-    entries = {spec: MeasureBatch(staging, addition, spec, measure).stage() for spec, measure in kept.items()}
+    entries = {spec: work.stage() for spec, work in works.items()}
     engine.release(collection.packed)
 
     record = Batch(
@@ -134,19 +135,19 @@ def _add_batch(
         packed_bytes=parquet_size(engine.store, writer.staged(layout.packed_batch(batch))),
     )
     manifest = Manifest(
-        settings=to_store(engine.store, settings),
+        settings=settings.to_store(engine.store),
         directed=collection.directed,
         measures=entries,
         left_out=earlier.manifest.left_out if earlier else left_out,
         reading=collection.reading,
         batches=[*history, record],
     )
-    return Outcome(writer.root, record.graphs, conclude(engine, writer, tables, manifest, settings))
+    return Outcome(writer.root, record.graphs, analyze_and_publish(engine, writer, tables, manifest, settings))
 
 
-def _read(engine: Engine, inputs: Sequence[str], settings: Mapping[str, Any], known: Earlier | None) -> Collection:
-    labelling = select(LabelOptions, settings)
-    return ingest(engine, inputs, select(ReadOptions, settings), known, aside=[labelling.labels, labelling.node_names])
+def _read(engine: Engine, inputs: Sequence[str], settings: Settings, known: Earlier | None) -> Collection:
+    labelling = settings.labelling
+    return ingest(engine, inputs, settings.reading, known, aside=[labelling.labels, labelling.node_names])
 
 
 def _known(engine: Engine, run: Run, options: AppendOptions) -> Earlier:
@@ -169,8 +170,14 @@ def _absolute(engine: Engine, inputs: Sequence[str], out: str) -> list[str]:
     return paths
 
 
+def _refuse_inputs_within(root: str, inputs: Sequence[str]) -> None:
+    for path in inputs:
+        if any(f"{path}/".startswith(f"{root}/{name}/") for name in layout.PUBLISHED):
+            raise UsageError(f"--overwrite would delete the input {path}; move it out of the run folder")
+
+
 def _purpose(graphs: pa.Table, frame: Frame, *settings: object) -> str:
-    """A hash of all that staged work depends on."""
+    """Hash all that staged work depends on. Work is resumed only under the same hash."""
     contents = [graphs[name].to_pylist() for name in ("graph", "digest", "serial")]
     return xxhash.xxh3_128_hexdigest(
         msgspec.json.encode([__version__, contents, frame.nodes, frame.directed, settings])
@@ -178,10 +185,11 @@ def _purpose(graphs: pa.Table, frame: Frame, *settings: object) -> str:
 
 
 def _staged_bytes(writer: Writer) -> int:
-    return sum(entry.size for entry in writer.store.children(f"{writer.root}/{layout.WORK}", recursive=True))
+    work = f"{writer.root}/{layout.WORK}"
+    return sum(entry.size for entry in writer.store.children(work, recursive=True)) if writer.store.stat(work) else 0
 
 
 def _versions() -> dict[str, str]:
-    """Of the libraries that this process has loaded."""
+    """List the versions of the libraries that this process has loaded."""
     loaded = {name: sys.modules[name].__version__ for name in _PACKAGES if name in sys.modules}
     return {"graphdist": __version__, "python": platform.python_version(), **loaded}

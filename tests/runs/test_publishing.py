@@ -10,7 +10,8 @@ from graphdist.engines.embedded.engine import EmbeddedEngine
 from graphdist.runs.publishing import open_run, writing
 from graphdist.storage.local_store import LocalStore
 from graphdist.workflows.run import append, run
-from tests.support.run_folders import assert_same_pairs, contents, random_graphs, stored_pairs, write_table
+from graphdist.workflows.settings import Settings
+from tests.support.run_folders import assert_same_pairs, contents, manifest, random_graphs, stored_pairs, write_table
 
 SETTINGS = {"measure": ["ged", "deltacon"], "no_analysis": True}
 
@@ -50,7 +51,7 @@ def survives(job, edges, out, settings, changes):
     engine = EmbeddedEngine(cores=1)
     engine.store = DyingStore(changes)
     try:
-        job(engine, [str(edges)], str(out), settings)
+        job(engine, [str(edges)], str(out), Settings.of(settings) if job is run else settings)
     except Killed:
         return False
     return True
@@ -127,6 +128,29 @@ def test_staged_work_for_other_input_is_not_resumed(tmp_path, finished):
     assert list(out.glob("_work/done/*"))
     assert survives(run, tmp_path / "first.parquet", out, SETTINGS, 999)
     assert stored_pairs(out) == stored_pairs(finished)
+
+
+def test_embeddings_staged_for_the_new_graphs_are_not_taken_for_a_deleted_cache(cli, tmp_path, finished):
+    files = [write_table(tmp_path / f"{first}.parquet", random_graphs(2, seed=first, first=first)) for first in (4, 6)]
+    for changes in count():
+        assert not survives(append, files[0], finished, {"no_analysis": True}, changes)
+        if len(list(finished.glob("_work/done/*"))) == 3:
+            break
+    shutil.rmtree(finished / "_state/embeddings")
+    for file in files:
+        cli("append", file, "--out", finished, "--no-analysis")
+    cli("run", tmp_path / "first.parquet", *files, "--out", tmp_path / "whole", "--measure=ged", "--measure=deltacon")
+    assert_same_pairs(stored_pairs(finished), stored_pairs(tmp_path / "whole"))
+
+
+def test_a_measure_that_is_left_out_on_resuming_leaves_no_rows(cli, tmp_path):
+    edges, out = write_table(tmp_path / "edges.parquet", random_graphs(3, n=400)), tmp_path / "out"
+    for changes in count(8):
+        assert not survives(run, edges, out, {"no_analysis": True}, changes)
+        if list(out.glob("_work/staged/distances/*/deltacon*")):
+            break
+    assert "leaving out deltacon" in cli("run", edges, "--out", out, "--no-analysis", "--memory", "8m").err
+    assert {key[0] for key in stored_pairs(out)} == set(manifest(out)["measures"])
 
 
 def test_a_second_writer_is_refused(cli, tmp_path, finished):

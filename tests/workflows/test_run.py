@@ -143,6 +143,29 @@ def test_an_earlier_run_stays_until_an_overwrite_succeeds(cli, tmp_path, edges, 
     assert (out / "notes.txt").read_text() == "mine"
 
 
+@pytest.mark.parametrize("name", ["graphs/mine.csv", "clusters/notes/part-00000.parquet", "distances/mine.parquet"])
+def test_an_overwrite_deletes_no_file_of_the_users(cli, edges, out, name):
+    cli("run", edges, "--out", out, "--no-report")
+    (out / name).parent.mkdir(exist_ok=True)
+    (out / name).write_text("graph,source,target\na,x,y\nb,x,z\n")
+    before = contents(out)
+    assert name in cli("run", edges, "--out", out, "--overwrite", code=2).err
+    assert "the input" in cli("run", out / name, "--out", out, "--overwrite", code=2).err
+    assert contents(out) == before
+
+
+def test_a_stored_setting_can_be_unset(cli, tmp_path, edges, out):
+    (tmp_path / "labels.csv").write_text(
+        "id,label,site\n" + "".join(f"g{k},{'ab'[k % 2]},{'xy'[k // 4]}\n" for k in range(8))
+    )
+    cli("run", edges, "--out", out, "--labels", tmp_path / "labels.csv", "--strata", "site", "--no-report")
+    cli("analyze", out, "--strata", "", "--ordered", "--no-report")
+    assert "strata" not in manifest(out)["settings"] and manifest(out)["settings"]["ordered"]
+    cli("analyze", out, "--unset", "ordered", "--unset", "labels", "--no-report")
+    assert "labels" not in manifest(out)["settings"] and not manifest(out)["settings"]["ordered"]
+    assert "'strata'" in cli("analyze", out, "--unset", "stratta", code=2).err
+
+
 def test_flags_win_over_the_config_file(cli, tmp_path, edges, out):
     config = tmp_path / "run.toml"
     config.write_text(f'inputs = ["{edges}"]\nout = "{out}"\nmeasure = ["sfe"]\nclusters = 2\nno-report = true\n')
