@@ -1,4 +1,4 @@
-"""`graphdist inspect`."""
+"""The `inspect` command shows how an input is read."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -80,8 +80,8 @@ def _facts(collection: Collection, inspection: Inspection, labels: pa.Table) -> 
     yield "duplicates", f"{collection.repeats:,}"
     yield "self-loops", f"{inspection.loops:,}"
     yield "empty graphs", some([graph for graph, count in zip(ids, edges, strict=True) if not count])
-    yield "low overlap", some([ids[row] for row in inspection.strangers])
-    if len(inspection.strangers):
+    yield "low overlap", some([ids[row] for row in inspection.low_overlap])
+    if len(inspection.low_overlap):
         yield "", "their nodes are hardly in the other graphs; check that ids are spelled alike"
     given = labels["label"].to_pylist() if "label" in labels.column_names else []
     groups = Counter(filter(None, given)).most_common()

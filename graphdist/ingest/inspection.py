@@ -1,4 +1,4 @@
-"""A closer look at a collection than a run needs, for `inspect`."""
+"""Compute the facts about a collection that `inspect` shows and a run does not need."""
 
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ from graphdist.ingest.packing import active_nodes
 
 _TOTALS = pa.schema([("loops", pa.int64()), ("lowest", pa.float64()), ("highest", pa.float64()), ("uses", pa.binary())])
 _OVERLAPS = pa.schema([("graph", pa.int32()), ("shared", pa.float64())])
-# A graph is a stranger if under this share of its nodes are in common use.
+# A graph has low overlap if under this share of its nodes are in common use.
 _LEAST_OVERLAP = 0.2
 
 
@@ -22,7 +22,7 @@ class Inspection(NamedTuple):
     loops: int
     weights: tuple[float, float] | None  # the lowest and the highest
     isolated: int  # nodes with no edge in any graph
-    strangers: NDArray[Any]  # the rows of graphs whose nodes are hardly in any other
+    low_overlap: NDArray[Any]  # the rows of graphs whose nodes are hardly in any other
 
 
 def inspect_collection(engine: Engine, collection: Collection) -> Inspection:
@@ -47,11 +47,11 @@ def inspect_collection(engine: Engine, collection: Collection) -> Inspection:
         yield pa.record_batch([list(shares), list(shares.values())], schema=_OVERLAPS)
 
     overlaps = engine.collect(engine.map(collection.packed, overlap, _OVERLAPS)).sort_by("graph")
-    strangers = overlaps["graph"].to_numpy()[overlaps["shared"].to_numpy() < _LEAST_OVERLAP]
+    low_overlap = overlaps["graph"].to_numpy()[overlaps["shared"].to_numpy() < _LEAST_OVERLAP]
     lowest, highest = totals["lowest"].to_numpy().min(), totals["highest"].to_numpy().max()
     return Inspection(
         int(totals["loops"].to_numpy().sum()),
         (float(lowest), float(highest)) if lowest <= highest else None,
         int((uses == 0).sum()),
-        strangers if len(overlaps) > 1 else strangers[:0],
+        low_overlap if len(overlaps) > 1 else low_overlap[:0],
     )

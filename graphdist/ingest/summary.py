@@ -1,4 +1,4 @@
-"""How an input was understood, as lines for people."""
+"""Describe how an input was understood, in lines for people."""
 
 from collections import Counter
 

@@ -1,1 +1,1 @@
-"""From users' files to graphs."""
+"""Readers find users' files, recognise their formats and parse them into edges."""

@@ -1,4 +1,4 @@
-"""Compressed files and archives. They are unpacked in memory, so nothing is ever written to disk."""
+"""Unpack compressed files and archives in memory, so that nothing is ever written to disk."""
 
 import io
 import zlib
@@ -11,13 +11,14 @@ import pyarrow as pa
 from graphdist.errors import InputError, TooLargeError
 from graphdist.readers.files import split_name
 from graphdist.readers.limits import ARCHIVE_MEMBERS, check_expansion, check_whole
+from graphdist.storage.parquet import arrow_reader
 
 _PIECE_BYTES = 8 << 20
 _CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 
 
 class _Expanding(io.RawIOBase):
-    """The content of a compressed file, which stops once there is too much of it."""
+    """A stream that decompresses a file, and raises an error if it expands past the limit."""
 
     def __init__(self, content: bytes, name: str, compression: str) -> None:
         import lzma
@@ -27,7 +28,7 @@ class _Expanding(io.RawIOBase):
         self._stream: Any = (
             lzma.open(io.BytesIO(content))  # noqa: SIM115
             if compression == ".xz"
-            else pa.CompressedInputStream(pa.BufferReader(content), _CODECS[compression])
+            else pa.CompressedInputStream(arrow_reader(content), _CODECS[compression])
         )
 
     def read(self, size: int = -1) -> bytes:
@@ -56,7 +57,7 @@ def unpacked(content: bytes, name: str) -> bytes:
 
 
 def archive_members(content: bytes, name: str) -> Iterator[tuple[str, bytes | None]]:
-    """The path and content of each file in a zip or tar archive. A link has no content."""
+    """Yield the path and content of each file in a zip or tar archive. A link has no content."""
     with _reading_archive(name):
         members = (
             _zip_members(content, name) if name.lower().endswith((".zip", ".npz")) else _tar_members(content, name)

@@ -1,4 +1,4 @@
-"""Which files an input names, and what their names say."""
+"""Find the files of an input, and derive graph ids from their names."""
 
 import os
 import re
@@ -42,12 +42,12 @@ class Source(NamedTuple):
 
     @property
     def is_local(self) -> bool:
-        """Whether Python can open it as `shown`."""
+        """Say whether Python can open the file at the path `shown`."""
         return os.path.isabs(self.shown)
 
     @property
     def partitions(self) -> dict[str, str]:
-        """The columns that folders named like `day=3`, right above the file, stand for."""
+        """Return the column values that Hive partition folders, such as `day=3`, give to the file's rows."""
         if "=" not in self.path:
             return {}
         folders = takewhile(lambda folder: "=" in folder, reversed(self.path.split("/")[:-1]))
@@ -70,12 +70,12 @@ def split_name(path: str) -> FileName:
 
 
 def is_wanted(relative: str, include: Sequence[str]) -> bool:
-    """Whether a file that was found in a folder or an archive is read."""
+    """Say whether a file that was found in a folder or an archive should be read."""
     return not _SIDECAR.search(relative) and (not include or _matches(relative, include))
 
 
 def member_patterns(archive: str, include: Sequence[str]) -> Sequence[str]:
-    """An archive that --include chose is read whole."""
+    """Return the patterns that filter an archive's files. An archive that --include chose is read whole."""
     return () if _matches(archive, include) else include
 
 
@@ -84,14 +84,14 @@ def _matches(relative: str, include: Sequence[str]) -> bool:
 
 
 def list_sources(store: Store, inputs: Sequence[str], include: Sequence[str]) -> tuple[list[Source], list[str]]:
-    """The files to read, each once, and the names of those that are skipped."""
+    """List the files to read, each once, and the names of those that are skipped."""
     sources: dict[str, Source] = {}
     skipped = []
-    for typed in inputs:
-        named = store.stat(typed)
-        matches = [named] if named else store.glob(typed)
+    for given in inputs:
+        named = store.stat(given)
+        matches = [named] if named else store.glob(given)
         if not matches:
-            raise InputError(f"there is no file or folder {typed.removeprefix('file:')}")
+            raise InputError(f"there is no file or folder {given.removeprefix('file:')}")
         for match in matches:
             for entry in store.children(match.path, recursive=True) if match.is_folder else [match]:
                 relative = entry.path[len(match.path) + 1 :] or entry.path.rpartition("/")[2]
@@ -106,7 +106,7 @@ def list_sources(store: Store, inputs: Sequence[str], include: Sequence[str]) ->
 
 
 def graph_ids(paths: Sequence[str], stored: Sequence[str] = ()) -> list[str]:
-    """Each file's name less its extension, with as many folders as tell it from its namesakes, `stored` ones too."""
+    """Name each graph after its file, with enough folders to tell files of one name apart, `stored` ones too."""
     stems = [split_name(path).stem for path in paths]
     # Files that differ in their extensions alone keep them.
     repeated = Counter(stems)
@@ -128,5 +128,5 @@ def graph_ids(paths: Sequence[str], stored: Sequence[str] = ()) -> list[str]:
 
 
 def composed(text: str) -> str:
-    """macOS stores an accent as a character of its own; the id is the same."""
+    """Normalize Unicode to NFC, since macOS stores an accent as a character of its own."""
     return unicodedata.normalize("NFC", text)

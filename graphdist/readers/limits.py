@@ -1,4 +1,4 @@
-"""Limits that sit far above real use, and stop a small file from asking for everything."""
+"""These limits are far above real use. They stop a small file from using up the memory."""
 
 from graphdist.errors import TooLargeError
 from graphdist.units import format_size
@@ -19,7 +19,7 @@ def check_expansion(name: str, packed: int, unpacked: float) -> None:
     if unpacked > max(FREE_EXPANSION_BYTES, EXPANSION * packed):
         raise TooLargeError(
             f"{name} expands from {format_size(packed)} to more than {EXPANSION:,} times that; "
-            "if it is sound, unpack it first"
+            "if you trust it, unpack it first"
         )
 
 

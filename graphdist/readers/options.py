@@ -1,4 +1,4 @@
-"""What users can say about how their files are read."""
+"""These options say how users' files are read."""
 
 from typing import Annotated, Literal
 

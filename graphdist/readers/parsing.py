@@ -1,4 +1,4 @@
-"""One file's bytes as Edges: the parser that both engines run."""
+"""Parse the bytes of files into Edges. Both engines run this parser."""
 
 import pkgutil
 from collections.abc import Iterable, Iterator
@@ -13,7 +13,7 @@ from graphdist.errors import InputError, TooLargeError
 from graphdist.readers.compression import archive_members, opened, unpacked
 from graphdist.readers.edges import BadRow, Edges
 from graphdist.readers.files import ARCHIVES, PARQUET, Source, is_wanted, member_patterns, split_name
-from graphdist.readers.formats.parquet import batch_edges, needed_columns, open_parquet, parquet_batches, typed_roles_of
+from graphdist.readers.formats.parquet import batch_edges, needed_columns, open_parquet, parquet_batches, table_roles
 from graphdist.readers.limits import check_expansion
 from graphdist.readers.options import ReadOptions
 from graphdist.readers.rules.columns import describe
@@ -44,18 +44,22 @@ _REFUSED = {
 
 
 class Parsed(NamedTuple):
-    """`files` and `paths` have an entry for each of the graphs, or one for all."""
+    """Edges and where they came from. `files` and `paths` have an entry for each graph, or one for all."""
 
     edges: Edges
     files: list[int]
     paths: list[str]
-    form: str  # how it was understood, for people
-    timed: bool = False  # it has a time column
+    format: str  # This says how the file was understood, for people.
+    timed: bool = False  # It has a time column.
+
+    @property
+    def form(self) -> str:
+        return self.format
 
 
 @dataclass
 class Parser:
-    """`square` says what a text file is that may be either a tiny matrix or a short edge list."""
+    """A parser of files. `square` is the format of a text file that could be a tiny matrix or a short edge list."""
 
     options: ReadOptions
     square: str | None = None
@@ -83,7 +87,7 @@ class Parser:
     def blocks(
         self, number: int, source: Source, layout: Layout, blocks: Iterable[bytes], counted: bool
     ) -> Iterator[Parsed]:
-        """Rows are `counted` if the blocks begin where the file begins."""
+        """Parse blocks of whole lines. With `counted`, they start at the top of the file and errors give the row."""
         lines = 0
         for block in blocks:
             body, top = without_top(block, layout)
@@ -109,10 +113,10 @@ class Parser:
         rows = 0
         for batch in batches:
             with naming(source.shown, rows if counted else None):
-                roles = typed_roles_of(batch.schema, self.options, source.partitions)
+                roles = table_roles(batch.schema, self.options, source.partitions)
                 edges = batch_edges(batch, roles, self.options, source.partitions)
-            form = f"table: {describe(roles, (schema or batch.schema).names)}"
-            yield Parsed(edges, [number], [source.shown], form, "time" in roles)
+            described = f"table: {describe(roles, (schema or batch.schema).names)}"
+            yield Parsed(edges, [number], [source.shown], described, "time" in roles)
             rows += len(batch)
 
     def _members(self, file: tuple[int, Source, bytes]) -> Iterator[tuple[int, Source, bytes]]:
@@ -139,13 +143,13 @@ class Parser:
         elif extension in PARQUET or (content.startswith(b"PAR1") and content.endswith(b"PAR1")):
             yield from self._parquet(number, source, unpacked(content, name))
         elif extension in FORMATS and not (extension == ".mat" and b"\0" not in opened(content, name).read(256)):
-            form, reader = FORMATS[extension]
+            format_name, reader = FORMATS[extension]
             content = unpacked(content, name)
             with naming(name):
                 if self.options.window:
                     raise InputError("--window needs a table of events, with a time column")
                 for edges in pkgutil.resolve_name(f"graphdist.readers.formats.{reader}")(content, self.options):
-                    yield Parsed(edges, [number], [name], form)
+                    yield Parsed(edges, [number], [name], format_name)
         else:
             yield from self._text(number, source, content, waiting)
 
@@ -166,13 +170,13 @@ class Parser:
         first = next(blocks, b"")
         with naming(name):
             sample = head_sample(first)
-            form = text_form(sample, source, self.options, self.square) if sample.rows else None
-            layout = edge_layout(sample, self.options, source.partitions) if form == "edges" else None
+            kind = text_form(sample, source, self.options, self.square) if sample.rows else None
+            layout = edge_layout(sample, self.options, source.partitions) if kind == "edges" else None
         if layout:
             yield from self.blocks(number, source, layout, chain([first], blocks), counted=True)
             if waiting:
                 waiting.expect(layout, source, content)
-        elif form:
+        elif kind:
             content = unpacked(content, name)
             with naming(name):
                 yield Parsed(text_matrix(content, sample, self.options), [number], [name], "matrix as text")
@@ -183,7 +187,7 @@ class Parser:
 
 
 def head_sample(block: bytes) -> Sample:
-    """Of the beginning of a block of whole lines, or of all of it if comments or long lines take the room."""
+    """Sample the start of a block of whole lines, or all of it if the start holds too few rows."""
     if block.isspace():
         return sample_of(b"")
     end = block.find(b"\n", HEAD_BYTES) + 1

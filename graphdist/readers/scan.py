@@ -1,4 +1,4 @@
-"""What an engine is asked to read."""
+"""A Scan describes the files that an engine is asked to read."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ CONTENT = "content"
 
 @dataclass(frozen=True)
 class Scan:
-    """Files, as rows that carry their file's number. The rows of one piece of a file stay together and in order.
+    """Files to read as rows that carry their file's number. The rows of one piece stay together and in order.
 
     bytes    a row is a whole file
     lines    a row is one or more whole lines, each with its line end

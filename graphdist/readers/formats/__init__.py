@@ -1,1 +1,1 @@
-"""Readers of the file formats that declare their own structure."""
+"""These modules read the file formats that declare their own structure."""

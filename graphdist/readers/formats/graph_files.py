@@ -1,4 +1,4 @@
-"""GraphML, GEXF and GML, through networkx."""
+"""Read GraphML, GEXF and GML through networkx."""
 
 import io
 import re
@@ -59,7 +59,7 @@ def _refuse_entities(content: bytes) -> None:
 
 
 def _node_ids(graph: nx.Graph, attributes: Sequence[str], numbered: bool) -> list[str]:
-    """Serial numbers differ from file to file, so where the nodes have names too, those are their identity."""
+    """Choose the nodes' ids. Serial numbers differ from file to file, so names are used where there are any."""
     ids = [str(node) for node in graph]
     if not all(map(_SERIAL_NUMBER.fullmatch, ids)):
         return ids
@@ -68,7 +68,9 @@ def _node_ids(graph: nx.Graph, attributes: Sequence[str], numbered: bool) -> lis
         if len(set(names)) == len(ids):
             return names
         if names and (numbered or (attribute == "name" and ids[0].startswith("n"))):
-            raise InputError(f"its nodes are known by their {attribute}, and some share one or have none; mend that")
+            raise InputError(
+                f"its nodes are known by their {attribute}, and some share one or have none; give each its own"
+            )
     return ids
 
 

@@ -1,4 +1,4 @@
-"""Pajek files. networkx reads `*Edges` as arcs when they follow `*Arcs`, as Pajek writes them, and skips the lists."""
+"""Read Pajek files. networkx is not used: it takes `*Edges` after `*Arcs` for arcs, and skips the lists."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Typed edge rows, from Parquet files or from tables in memory, as Edges."""
+"""Read edge rows from Parquet files, or from Arrow tables in memory, into Edges."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -8,7 +8,7 @@ import pyarrow as pa
 from graphdist.errors import InputError
 from graphdist.readers.edges import Edges
 from graphdist.readers.options import ReadOptions
-from graphdist.readers.rules.columns import Roles, assign_roles, plain, typed_roles
+from graphdist.readers.rules.columns import Roles, assign_roles, given_roles, plain
 from graphdist.readers.rules.numbers import is_text
 from graphdist.readers.rules.rows import edges_of_rows
 from graphdist.readers.text.delimited import constant
@@ -19,15 +19,18 @@ if TYPE_CHECKING:
 BATCH_ROWS = 1 << 20
 
 
-def typed_roles_of(schema: pa.Schema, options: ReadOptions, partitions: Collection[str] = ()) -> Roles:
+def table_roles(schema: pa.Schema, options: ReadOptions, partitions: Collection[str] = ()) -> Roles:
     numeric = [field.name for field in schema if pa.types.is_floating(field.type) or pa.types.is_integer(field.type)]
     return assign_roles(schema.names, options, partitions, numeric)
 
 
+typed_roles_of = table_roles
+
+
 def needed_columns(schema: pa.Schema, options: ReadOptions, partitions: Collection[str] = ()) -> list[str]:
-    """Columns that, taken alone, get the same roles as they have in the whole table."""
-    roles = typed_roles_of(schema, options, partitions)
-    by_position, by_name = typed_roles(options.columns)
+    """Choose the columns to read. Taken alone, they get the same roles as they have in the whole table."""
+    roles = table_roles(schema, options, partitions)
+    by_position, by_name = given_roles(options.columns)
     if by_position:
         return schema.names[: len(by_position)]
     named = set(map(plain, by_name.values()))
@@ -35,7 +38,7 @@ def needed_columns(schema: pa.Schema, options: ReadOptions, partitions: Collecti
 
 
 def open_parquet(file: Any, name: str) -> ParquetFile:
-    """With text kept as dictionaries, which is how Parquet stores ids, and spares hashing them again."""
+    """Open a Parquet file. Text is kept as dictionaries, as Parquet stores it, so ids are not hashed again."""
     from pyarrow.parquet import ParquetFile
 
     try:

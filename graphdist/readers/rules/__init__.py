@@ -1,1 +1,1 @@
-"""The rules that turn rows and matrices into graphs, whatever their source."""
+"""These rules turn rows and matrices into graphs, whatever their source."""

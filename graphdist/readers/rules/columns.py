@@ -1,4 +1,4 @@
-"""Which column plays which role."""
+"""Decide which column of an edge table plays which role."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -30,12 +30,13 @@ _SKIP = "-"
 
 
 def plain(name: str) -> str:
+    """Drop the case and the punctuation of a name."""
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
 @lru_cache
-def typed_roles(columns: str | None) -> tuple[tuple[str, ...], Roles]:
-    """--columns as roles by position, or as names by role."""
+def given_roles(columns: str | None) -> tuple[tuple[str, ...], Roles]:
+    """Parse --columns into roles by position, or into column names by role."""
     if columns is None:
         return (), {}
     items = [item.partition("=") for item in columns.split(",")]
@@ -54,18 +55,21 @@ def typed_roles(columns: str | None) -> tuple[tuple[str, ...], Roles]:
     return tuple(roles), {}
 
 
+typed_roles = given_roles
+
+
 def is_header(fields: Sequence[str], options: ReadOptions) -> bool:
-    """Whether these are known names for the two ends of an edge, or the names that --columns gives."""
+    """Say whether these are known names for the two ends of an edge, or the names that --columns gives."""
     names = set(map(plain, fields))
-    typed = {plain(name) for name in typed_roles(options.columns)[1].values() if name != _SKIP}
-    return bool(typed and typed <= names) or any(names.issuperset(pair) for pair in _ENDS)
+    given = {plain(name) for name in given_roles(options.columns)[1].values() if name != _SKIP}
+    return bool(given and given <= names) or any(names.issuperset(pair) for pair in _ENDS)
 
 
 def assign_roles(
     names: Sequence[str], options: ReadOptions, partitions: Collection[str] = (), numeric: Collection[str] = ()
 ) -> Roles:
-    """The roles that reading will use. `numeric` columns might be weights, so they are not passed over in silence."""
-    by_position, by_name = typed_roles(options.columns)
+    """Give each role its column. A `numeric` column might hold the weights, so it is never ignored silently."""
+    by_position, by_name = given_roles(options.columns)
     every = [*names, *(name for name in partitions if name not in names)]
     if len(by_position) > len(names) and set(by_position[len(names) :]) != {_SKIP}:
         raise InputError(f"--columns lists {len(by_position)} columns, but there are {len(names)}")

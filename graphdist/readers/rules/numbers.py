@@ -1,4 +1,4 @@
-"""Columns of weights, however they are spelled."""
+"""Parse columns of weights, however their numbers are spelled."""
 
 from collections.abc import Callable
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from graphdist.readers.edges import BadRow
 
 MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None"]
-MISSING_MEND = "mend it, or add --missing zero to read it as no edge"
+MISSING_MEND = MISSING_FIX = "fix it, or add --missing zero to read it as no edge"
 _THOUSANDS = r"^[-+]?[1-9][0-9]{0,2},[0-9]{3}$"
 
 
@@ -23,7 +23,7 @@ def first_true(marks: pa.Array) -> int:
 
 
 def converted(column: pa.Array, convert: Callable[[pa.Array], pa.Array], complaint: str) -> pa.Array:
-    """Arrow does not say which value it could not convert, so a failure is narrowed down by halves."""
+    """Convert a column, or raise a BadRow. Arrow does not say which value failed, so it is found by bisection."""
     try:
         return convert(column)
     except pa.ArrowInvalid:
@@ -39,7 +39,7 @@ def converted(column: pa.Array, convert: Callable[[pa.Array], pa.Array], complai
 
 
 def as_numbers(column: pa.Array, decimal_comma: bool = False) -> NDArray[np.float64]:
-    """NaN stands for a missing value. Without `decimal_comma`, commas are decimal only where they must be."""
+    """Parse numbers, with NaN for a missing one. Without `decimal_comma`, a comma that may mark thousands fails."""
     if pa.types.is_dictionary(column.type):
         column = column.dictionary_decode()
     if is_text(column.type):
@@ -57,7 +57,7 @@ def finite_weights(weights: NDArray[np.float64], missing: str) -> NDArray[np.flo
     if finite.all():
         return weights
     if missing == "error":
-        raise BadRow(int(finite.argmin()), f"the weight is empty, NaN or infinite; {MISSING_MEND}")
+        raise BadRow(int(finite.argmin()), f"the weight is empty, NaN or infinite; {MISSING_FIX}")
     return np.where(finite, weights, 0.0)
 
 

@@ -1,4 +1,4 @@
-"""Columns of an edge table as Edges: the one place that checks rows, whatever file they came from."""
+"""Turn the columns of an edge table into Edges. Rows are checked here, whatever file they came from."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -19,7 +19,7 @@ _SMALL_IDS = 1 << 21
 
 
 def edges_of_rows(columns: Mapping[str, pa.Array], options: ReadOptions, decimal_comma: bool = False) -> Edges:
-    """From columns by role. Events are named by the number of their window; with no graph column, rows keep order."""
+    """Build Edges from columns by role. A window's number names its graph. The rows of one graph keep their order."""
     weights = None
     if "weight" in columns:
         weights = finite_weights(as_numbers(columns["weight"], decimal_comma), options.missing)
@@ -43,7 +43,7 @@ def edges_of_rows(columns: Mapping[str, pa.Array], options: ReadOptions, decimal
 
 
 def as_ids(values: pa.Array, role: str) -> pa.Array:
-    """Ids are text. Spaces around one are not part of it, and an empty one is null."""
+    """Convert values to text ids. Spaces around an id are dropped, and an empty one becomes null."""
     try:
         text = values.cast(pa.string())
     except pa.ArrowNotImplementedError, pa.ArrowInvalid:
@@ -61,7 +61,7 @@ def as_ids(values: pa.Array, role: str) -> pa.Array:
 
 
 def _coded(columns: Mapping[str, pa.Array]) -> tuple[pa.Array, list[NDArray[Any]]]:
-    """Distinct ids, not all of them used, and each column as positions among them."""
+    """Encode columns as positions in one list of distinct ids, which may hold unused ones too."""
     if all(pa.types.is_integer(column.type) and len(column) and not column.null_count for column in columns.values()):
         numbers = [column.to_numpy() for column in columns.values()]
         # As unsigned, a negative number is huge.
@@ -85,7 +85,7 @@ def _coded(columns: Mapping[str, pa.Array]) -> tuple[pa.Array, list[NDArray[Any]
 
 
 def _grouped(column: pa.Array) -> tuple[pa.Array, NDArray[Any], NDArray[Any] | None]:
-    """The graphs, their numbers of rows, and the order that brings each one's rows together, unless they are."""
+    """Return the graphs, their row counts, and the order that groups the rows, or None if they are grouped."""
     if not len(column):
         return pa.array([], pa.string()), np.zeros(0, np.int64), None
     if pa.types.is_integer(column.type) and not column.null_count:
@@ -109,7 +109,7 @@ def _grouped(column: pa.Array) -> tuple[pa.Array, NDArray[Any], NDArray[Any] | N
 
 
 def _labels(column: pa.Array, graphs: pa.Array, counts: NDArray[Any], order: NDArray[Any] | None) -> pa.Array:
-    """Each graph's label. Rows may leave it empty, but must not disagree."""
+    """Find each graph's label. Rows may leave it empty, but must not disagree."""
     encoded = column.dictionary_encode()
     names = as_ids(encoded.dictionary, "label")
     codes = (encoded.indices.fill_null(len(names)) if encoded.null_count else encoded.indices).to_numpy()
@@ -124,7 +124,7 @@ def _labels(column: pa.Array, graphs: pa.Array, counts: NDArray[Any], order: NDA
 
 
 def one_label_each(graphs: pa.Array, owners: NDArray[Any], labels: pa.Array) -> pa.Array:
-    """The label of each graph, from labels that the graphs at the positions `owners` were given."""
+    """Reduce `labels`, each given to the graph at its position in `owners`, to one label for each graph."""
     given = np.flatnonzero(labels.is_valid().to_numpy(zero_copy_only=False))
     first = np.full(len(graphs), len(labels))
     np.minimum.at(first, owners[given], given)

@@ -1,1 +1,1 @@
-"""Parsers of delimited text."""
+"""These modules parse delimited text."""

@@ -1,4 +1,4 @@
-"""Blocks of delimited text as Edges. Arrow parses a block as it stands; only one that it trips on is tidied first."""
+"""Parse blocks of delimited text into Edges. A block is cleaned up in Python only if Arrow cannot parse it."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -16,6 +16,7 @@ from graphdist.readers.options import ReadOptions
 from graphdist.readers.rules.rows import edges_of_rows
 from graphdist.readers.text.layout import COMMENT_OR_EDGE, Layout, may_be_edge
 from graphdist.readers.text.lines import is_blank, is_comment, split_fields, without_attributes
+from graphdist.storage.parquet import arrow_reader
 
 BLOCK_BYTES = 8 << 20
 _IDS = pa.dictionary(pa.int32(), pa.string())
@@ -25,12 +26,12 @@ _UNIX_TIMES = (6.3e8, 2.2e9)
 
 
 def line_blocks(stream: IO[bytes], name: str) -> Iterator[bytes]:
-    """A stream in pieces that end where lines end."""
+    """Read a stream in blocks that end where lines end."""
     rest = b""
     while piece := stream.read(BLOCK_BYTES):
         end = len(piece) if len(piece) < BLOCK_BYTES else piece.rfind(b"\n") + 1 or piece.rfind(b"\r") + 1
         if end:
-            yield rest + piece[:end]
+            yield b"".join([rest, memoryview(piece)[:end]]) if rest else piece[:end]
         rest = piece[end:] if end else rest + piece
         if len(rest) > LINE_BYTES:
             raise TooLargeError(f"{name} has a line of over {LINE_BYTES >> 20} MB, so it is no edge list or matrix")
@@ -39,23 +40,23 @@ def line_blocks(stream: IO[bytes], name: str) -> Iterator[bytes]:
 
 
 def without_top(block: bytes, layout: Layout) -> tuple[bytes, int]:
-    """The block less the file's title and header, if it begins with them, and how many lines that took."""
+    """Remove the file's title and header from a block that begins with them, and count the lines removed."""
     block = block.removeprefix(b"\xef\xbb\xbf")
     top = re.match(b"".join(re.escape(line.encode()) + rb"(?:\r\n|\n|\r|\Z)" for line in layout.above), block)
     return (block[top.end() :], len(layout.above)) if top else (block, 0)
 
 
 def parse_block(block: bytes, layout: Layout, options: ReadOptions, constants: Mapping[str, str]) -> Edges:
-    """Rows in file order, unless they name their graphs. A BadRow counts the lines of the block."""
+    """Parse whole lines, keeping their order unless they name their graphs. A BadRow gives a line of the block."""
     if not has_comments(block):
         try:
-            return _parse(block, layout, options, constants, typed=True)
+            return _parse(block, layout, options, constants, as_written=True)
         except pa.ArrowInvalid, BadRow:
             pass
     lines, numbers = _tidied(block, layout)
     try:
         try:
-            return _parse("\n".join(lines).encode(), layout, options, constants, typed=False)
+            return _parse("\n".join(lines).encode(), layout, options, constants, as_written=False)
         except pa.ArrowInvalid as error:
             raise _uneven_row(lines, layout) or BadRow(0, f"cannot parse the rows from here on: {error}") from None
     except BadRow as bad:
@@ -72,12 +73,12 @@ def looks_like_times(weights: NDArray[np.float64]) -> bool:
     return any(_UNIX_TIMES[0] * unit <= low and high <= _UNIX_TIMES[1] * unit for unit in (1, 1e3, 1e6, 1e9))
 
 
-def _parse(block: bytes, layout: Layout, options: ReadOptions, constants: Mapping[str, str], typed: bool) -> Edges:
+def _parse(block: bytes, layout: Layout, options: ReadOptions, constants: Mapping[str, str], as_written: bool) -> Edges:
     used = {role: name for role, name in layout.roles.items() if role != "time" or options.window}
     places = {role: str(layout.names.index(name)) for role, name in used.items() if name in layout.names}
-    kinds = {"weight": pa.float64() if typed else pa.string(), "time": pa.string()}
+    kinds = {"weight": pa.float64() if as_written else pa.string(), "time": pa.string()}
     table = arrow_csv.read_csv(
-        pa.BufferReader(block or b"\n"),
+        arrow_reader(block or b"\n"),
         arrow_csv.ReadOptions(
             use_threads=False, block_size=len(block) + 2, column_names=list(map(str, range(len(layout.names))))
         ),
@@ -91,10 +92,10 @@ def _parse(block: bytes, layout: Layout, options: ReadOptions, constants: Mappin
     columns = {role: _whole(table[place]) for role, place in places.items()}
     columns |= {role: constant(constants[used[role]], table.num_rows) for role in used.keys() - places.keys()}
     # Arrow lets a quote that is never closed swallow the lines after it.
-    if typed and b'"' in block and (block.count(b'"') % 2 or table.num_rows <= block.rstrip().count(b"\n")):
+    if as_written and b'"' in block and (block.count(b'"') % 2 or table.num_rows <= block.rstrip().count(b"\n")):
         raise BadRow(0, "an open quote")
     edges = edges_of_rows(columns, options, decimal_comma=layout.delimiter == ";")
-    if typed and layout.repeatable_header and edges.nodes.index(layout.roles["source"]).as_py() >= 0:
+    if as_written and layout.repeatable_header and edges.nodes.index(layout.roles["source"]).as_py() >= 0:
         raise BadRow(0, "a repeated header")
     return edges
 
@@ -112,7 +113,7 @@ def _has_open_quote(line: str) -> bool:
 
 
 def _tidied(block: bytes, layout: Layout) -> tuple[list[str], list[int]]:
-    """The lines that are rows, with single delimiters, and the number of each in the block."""
+    """Return the lines that are rows, with single delimiters, and the number of each in the block."""
     try:
         text = block.decode()
     except UnicodeDecodeError as error:

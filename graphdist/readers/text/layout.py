@@ -1,4 +1,4 @@
-"""How an edge list or table is laid out: what stands above its rows, and what its columns are."""
+"""Detect the layout of an edge list or table: its title, its header and the roles of its columns."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from graphdist.errors import InputError
 from graphdist.readers.options import ReadOptions
-from graphdist.readers.rules.columns import Roles, assign_roles, describe, is_header, listing, typed_roles
+from graphdist.readers.rules.columns import Roles, assign_roles, describe, given_roles, is_header, listing
 from graphdist.readers.rules.numbers import MISSING
 from graphdist.readers.text.lines import DELIMITERS, Sample, is_number, split_fields
 
@@ -16,7 +16,7 @@ _TITLE_LINES = 10
 
 @dataclass(frozen=True)
 class Layout:
-    """Of an edge list or table."""
+    """The delimiter, header and columns of an edge list or table."""
 
     delimiter: str
     names: Sequence[str]
@@ -27,7 +27,7 @@ class Layout:
 
     @property
     def repeatable_header(self) -> str | None:
-        """A line that, further down, is the header of a file that was joined on. `u,v` could be an edge."""
+        """Return the header, to be skipped where files were concatenated, unless it could be an edge like `u,v`."""
         return self.above[-1] if self.headed and (len(self.roles["source"]) > 1 or self.numeric_ids) else None
 
     def describe(self) -> str:
@@ -35,8 +35,8 @@ class Layout:
 
 
 def edge_layout(sample: Sample, options: ReadOptions, partitions: Collection[str] = ()) -> Layout:
-    """For a sample that has rows."""
-    by_position, by_name = typed_roles(options.columns)
+    """Find the layout of an edge list from a sample, which must have at least one row."""
+    by_position, by_name = given_roles(options.columns)
     start, header = _find_header(sample, options)
     rows = [fields for number, fields in sample.rows.items() if number >= start]
     width = sample.width if rows else len(header or ())
@@ -50,16 +50,16 @@ def edge_layout(sample: Sample, options: ReadOptions, partitions: Collection[str
             raise InputError(f"it has no header with {listing(list(by_name.values()))}; give --columns by position")
         # A delimiter at the end of every row makes a column with nothing in it.
         spare = width > max(2, len(by_position)) and len(full) > 1 and not any(fields[-1] for fields in full)
-        names = [f"column {place + 1}" for place in range(width - spare)]
+        names = [f"column {place + 1}" for place in range(width - 1 if spare else width)]
         roles = assign_roles(names, options, partitions) if by_position else _usual_roles(names, options, partitions)
-        names += [""] * spare
+        names = [*names, ""] if spare else names
     else:
         # R writes no name above its row names.
         row_names = len(header) == width - 1 and len(full) == len(rows) == len({fields[0] for fields in rows})
-        names = [""] * row_names + header
+        names = ["", *header] if row_names else header
         numeric = [name for name, *column in zip(names, *full, strict=False) if column and all(map(is_number, column))]
         indexed = bool(by_position) and names[0] == "" and by_position[0] != "-"
-        roles = assign_roles(names[indexed:], options, partitions, numeric)
+        roles = assign_roles(names[1:] if indexed else names, options, partitions, numeric)
     ends = [names.index(roles[role]) for role in ("source", "target") if roles[role] in names]
     numeric_ids = all(is_number(fields[place]) for fields in full for place in ends if place < len(fields))
     layout = Layout(sample.delimiter, names, roles, sample.lines[:start], header is not None, numeric_ids)
@@ -74,7 +74,7 @@ COMMENT_OR_EDGE = "may be a comment or an edge; put the id in quotes, or a space
 
 
 def may_be_edge(line: str, layout: Layout) -> bool:
-    """Whether a comment may be a row whose first id begins with the comment mark, as a hashtag does."""
+    """Say whether a comment may be a row whose first id begins with the comment mark, as a hashtag does."""
     if layout.numeric_ids or not re.match(r"[#%][^\s#%]", line):
         return False
     fields = dict(zip(layout.names, split := split_fields(line, layout.delimiter), strict=False))
@@ -82,7 +82,7 @@ def may_be_edge(line: str, layout: Layout) -> bool:
 
 
 def _find_header(sample: Sample, options: ReadOptions) -> tuple[int, list[str] | None]:
-    """The line of the first row, and the known header above it, which may follow a title or be a comment."""
+    """Find the line of the first row, and the known header above it, which may follow a title or be a comment."""
     numbers, rows = list(sample.rows), list(sample.rows.values())
     for place, fields in enumerate(rows[:_TITLE_LINES]):
         if is_header(fields, options) and len(fields) >= sample.width - 1:
@@ -90,7 +90,7 @@ def _find_header(sample: Sample, options: ReadOptions) -> tuple[int, list[str] |
             short = all(len(field) < 2 for field in fields)
             elsewhere = any(set(row) & set(fields) - {""} for row in rows if row != fields)
             after_rows = any(len(row) == len(fields) and all(row) for row in rows[:place])
-            if short + elsewhere + after_rows < 2:
+            if [short, elsewhere, after_rows].count(True) < 2:
                 return numbers[place] + 1, fields
     for line in reversed(sample.lines[: numbers[0]]):
         if (named := commented_header(line, sample.delimiter, options)) and len(named) == sample.width:
@@ -106,7 +106,7 @@ def commented_header(line: str, delimiter: str, options: ReadOptions) -> list[st
 
 
 def _heads_numbers(rows: Sequence[Sequence[str]], by_position: Sequence[str]) -> bool:
-    """Whether the first row is words above numbers, and so a header with names that are not known."""
+    """Say whether the first row is words above numbers, and so a header with names that are not known."""
     first, *rest = rows
     if not rest or any(is_number(field) or field in MISSING[1:] for field in first):
         return False

@@ -1,4 +1,4 @@
-"""The lines of a text file: which are blank or comments, and the delimiter that splits the others into fields."""
+"""Split a text file into lines and fields, and detect its delimiter, blank lines and comments."""
 
 import csv
 import re
@@ -13,7 +13,7 @@ DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": 
 HEAD_BYTES = 1 << 16
 SAMPLE_LINES = 40
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf|infinity)", re.I)
-# Or the line that tells Excel the delimiter.
+# The line that tells Excel the delimiter counts as blank too.
 _BLANK = re.compile(r'[\s,;|"]*|"?sep=."?')
 _ATTRIBUTES = re.compile(r" \{(?:'weight': (?:np\.\w+\()?([^,(){}\s]+)\)?)?\}(?=\r?$)", re.M)
 
@@ -40,7 +40,7 @@ def is_comment(line: str) -> bool:
 
 
 def without_attributes(text: str) -> str:
-    """networkx ends each line of an edge list with a dictionary."""
+    """Replace the dictionary that networkx writes at the end of each line with the weight in it."""
     return _ATTRIBUTES.sub(lambda found: f" {found[1] or 1}", text)
 
 
@@ -67,7 +67,7 @@ def split_fields(line: str, delimiter: str) -> list[str]:
 
 
 def sample_of(head: bytes) -> Sample:
-    """From whole lines. The delimiter is the one that splits the most of them into one number of fields."""
+    """Sample some whole lines. The delimiter is the one that splits the most of them into equally many fields."""
     if b"\0" in head[:HEAD_BYTES]:
         raise InputError(
             "it is neither UTF-8 text nor a known format; save it as UTF-8, or leave it out with --include"
@@ -89,13 +89,14 @@ def sample_of(head: bytes) -> Sample:
             continue
         rows = {number: split_fields(line, delimiter) for number, line in content.items()}
         width, agreeing = Counter(len(fields) for fields in reversed(rows.values())).most_common(1)[0]
-        score = agreeing - 0.5 * (delimiter == "," and _is_spaced_numbers(next(reversed(content.values()))))
+        is_decimal_mark = delimiter == "," and _is_spaced_numbers(next(reversed(content.values())))
+        score = agreeing - 0.5 if is_decimal_mark else agreeing
         if width > 1 and score > best_score:
             best, best_score = Sample(lines, delimiter, rows, width), score
     return best
 
 
 def _is_spaced_numbers(line: str) -> bool:
-    """As in `1 2 0,5`, where the comma is a decimal mark."""
+    """Say whether a line is like `1 2 0,5`, where the comma is a decimal mark."""
     fields = line.split()
     return len(fields) > 2 and all(is_number(field) and field.strip(",") == field for field in fields)

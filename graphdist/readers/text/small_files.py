@@ -1,4 +1,4 @@
-"""Many small edge lists of one layout, parsed as one block: a call to Arrow costs more than such a file's rows."""
+"""Parse many small edge lists of one layout as one block, since a call to Arrow costs more than their rows."""
 
 import re
 from codecs import BOM_UTF8
@@ -20,7 +20,7 @@ File = tuple[int, Source, bytes]
 
 
 class SmallFiles:
-    """Takes only files that sniffing would find to be like the last one. On any doubt they are read one by one."""
+    """A batch of files with the layout of the last one sniffed. In any doubt, they are read one by one."""
 
     def __init__(self, options: ReadOptions) -> None:
         self._options = options
@@ -66,7 +66,7 @@ class SmallFiles:
         return self._bytes > BLOCK_BYTES // 4
 
     def parse(self) -> tuple[list[File], Layout | None, Edges | None]:
-        """The files that were waiting, and their edges unless they must be read one by one."""
+        """Return the files that were waiting, and their edges unless they must be read one by one."""
         files, block, counts = self._files, b"\n".join(self._bodies), np.array(self._counts)
         self._files, self._bodies, self._counts, self._bytes = [], [], [], 0
         if not files or self._layout is None:
@@ -83,7 +83,7 @@ class SmallFiles:
         return files, self._layout, replace(edges, graphs=pa.nulls(len(files), pa.string()), counts=counts)
 
     def _split(self, content: bytes, layout: Layout) -> tuple[list[bytes], bytes]:
-        """The lines above the rows, less comments that say nothing of the columns, and the rows."""
+        """Split a file into the lines above its rows, less comments that name no columns, and its rows."""
         body, header = content.removeprefix(BOM_UTF8), []
         titles = sum(not (is_comment(line) or is_blank(line)) for line in layout.above)
         while body and (titles or body[0] in b"#%\r\n"):
@@ -91,7 +91,8 @@ class SmallFiles:
             text = line.decode(errors="replace").strip()
             if is_blank(text):
                 continue
-            titles -= bool(titles and not is_comment(text))
+            if titles and not is_comment(text):
+                titles -= 1
             if (
                 not is_comment(text)
                 or may_be_edge(text, layout)
