@@ -10,7 +10,7 @@ from numpy.polynomial import Chebyshev, Polynomial
 from numpy.typing import NDArray
 
 from graphdist.graphs.graph import Graph
-from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure
+from graphdist.measures.measure import Cost, Form, Frame, Matrix, Measure
 from graphdist.measures.normalised import NORMALISED
 from graphdist.numerics.active import active_part, among_all
 from graphdist.numerics.laplacian import normalised_laplacian
@@ -33,10 +33,6 @@ class Diffusion(Measure):
     time: Annotated[float, Meta(gt=0, le=1e6)] = 1.0
 
     treatment = NORMALISED._replace(disconnected="no heat crosses components")
-
-    @property
-    def comparison(self) -> Comparison:
-        return "frobenius"
 
     def form(self, frame: Frame) -> Form:
         return Form(frame.n, symmetric=True)

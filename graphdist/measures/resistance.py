@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from graphdist.errors import InputError
 from graphdist.graphs.graph import Graph
-from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure, Treatment
+from graphdist.measures.measure import Cost, Form, Frame, Matrix, Measure, Treatment
 from graphdist.numerics.active import active_part, among_all
 from graphdist.numerics.laplacian import symmetric_adjacency
 from graphdist.numerics.linalg import invert_positive_definite
@@ -35,10 +35,6 @@ class Resistance(Measure):
         loops="ignored",
         disconnected="1 across components; refused if not bounded",
     )
-
-    @property
-    def comparison(self) -> Comparison:
-        return "frobenius"
 
     @property
     def survives_new_nodes(self) -> bool:

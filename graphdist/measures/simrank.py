@@ -37,10 +37,6 @@ class SimRank(Measure):
         disconnected="similarity 0 across components",
     )
 
-    @property
-    def comparison(self) -> Comparison:
-        return self.compare
-
     def form(self, frame: Frame) -> Form:
         return Form(frame.n, symmetric=True, empty_diagonal=1.0)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphdist.graphs.graph import Graph
-from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure
+from graphdist.measures.measure import Cost, Form, Frame, Matrix, Measure
 from graphdist.measures.normalised import NORMALISED
 from graphdist.numerics.laplacian import spectrum, spectrum_bytes
 
@@ -19,10 +19,6 @@ class Spectral(Measure):
 
     treatment = NORMALISED
     per_node = False
-
-    @property
-    def comparison(self) -> Comparison:
-        return "frobenius"
 
     def form(self, frame: Frame) -> Form:
         return Form(frame.n)

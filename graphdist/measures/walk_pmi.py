@@ -32,10 +32,6 @@ class WalkPmi(Measure):
     )
     alternative = "deepwalk, rolx or deltacon:groups=32"
 
-    @property
-    def comparison(self) -> Comparison:
-        return self.compare
-
     def form(self, frame: Frame) -> Form:
         return Form(frame.n, symmetric=True)
 

@@ -7,7 +7,7 @@ import numpy as np
 from figures import picture, print_table
 from sklearn.metrics import silhouette_score
 
-from graphdist.distances.pairwise import distance_matrix, fit_frame
+from graphdist.distances.pairwise import distance_matrix
 from graphdist.graphs.graph import Graph
 from graphdist.graphs.regions import paper_set
 from graphdist.measures.measure import Frame
@@ -54,7 +54,7 @@ ROLES = (2, 3, 4, 6, 8)
 
 def distances(spec, graphs):
     measure, nodes = parse_measure(spec), [str(node) for node in range(graphs[0].n)]
-    return distance_matrix(None, measure, fit_frame(measure, Frame(nodes, False), graphs), graphs)
+    return distance_matrix(None, measure, Frame(nodes, False), graphs)
 
 
 @cache

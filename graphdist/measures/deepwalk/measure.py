@@ -56,10 +56,6 @@ class DeepWalk(Measure):
     alternative = "rolx or deltacon:groups=32"
 
     @property
-    def comparison(self) -> Comparison:
-        return self.compare
-
-    @property
     def survives_new_nodes(self) -> bool:
         return False
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from graphdist.errors import InputError, UsageError
 from graphdist.graphs.graph import Graph
 from graphdist.measures.deltacon.affinity import MOST_NODES_TO_INVERT, BeliefSystem, system_matrix
-from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure, Treatment
+from graphdist.measures.measure import Cost, Form, Frame, Matrix, Measure, Treatment
 from graphdist.numerics.active import active_part, among_all
 from graphdist.numerics.stacks import STACKED_NODES, adjacency_stacks, diagonals
 
@@ -38,12 +38,9 @@ class DeltaCon(Measure):
     treatment = Treatment(direction="kept", weights="kept", loops="kept", disconnected="affinity 0 across components")
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.epsilon is not None and not 0 < self.epsilon < 1:
             raise UsageError("epsilon must lie between 0 and 1; 1/(1 + the largest strength), the default, is safe")
-
-    @property
-    def comparison(self) -> Comparison:
-        return "frobenius"
 
     def form(self, frame: Frame) -> Form:
         return Form(self.groups) if self.groups else Form(frame.n, symmetric=not frame.directed)

@@ -56,10 +56,6 @@ class GSim(Measure):
     alternative = "gsim:hops=1, rolx or deltacon:groups=32"
 
     @property
-    def comparison(self) -> Comparison:
-        return self.compare
-
-    @property
     def survives_new_nodes(self) -> bool:
         return self.centrality == "degree" and self.hops is None
 

@@ -49,10 +49,6 @@ class PageSim(Measure):
     alternative = "pagesim:hops=1, rolx or deltacon:groups=32"
 
     @property
-    def comparison(self) -> Comparison:
-        return self.compare
-
-    @property
     def survives_new_nodes(self) -> bool:
         return False
 

@@ -39,10 +39,6 @@ class ReFeX(Measure):
     alternative = "sfe"
 
     @property
-    def comparison(self) -> Comparison:
-        return self.compare
-
-    @property
     def fit_sample(self) -> int:
         return SAMPLED_GRAPHS
 

@@ -37,10 +37,6 @@ class RolX(Measure):
     alternative = "sfe"
 
     @property
-    def comparison(self) -> Comparison:
-        return self.compare
-
-    @property
     def fit_sample(self) -> int:
         return 0 if self.basis == "graph" else SAMPLED_GRAPHS
 
