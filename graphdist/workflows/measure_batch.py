@@ -1,20 +1,16 @@
 """One measure's share of a batch: fit, embed what is not stored, and compare what has not been compared."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from graphdist.distances.cells import CELLS, CellLayout
-from graphdist.distances.embed import embed, fit, gather_scalars
-from graphdist.distances.join import Join
-from graphdist.distances.neighbors import neighbor_rows
-from graphdist.distances.pairs import pair_rows
+from graphdist.distances.cells import CELLS
+from graphdist.distances.graph_set import GraphSet
 from graphdist.distances.roster import Roster
+from graphdist.distances.route import Compared, FittedMeasure
 from graphdist.distances.schemas import DISTANCE_ROWS, NEIGHBOR_ROWS
 from graphdist.engines.engine import Batches, Data, Engine
 from graphdist.measures.fitted import decode_state, encode_state
@@ -47,14 +43,14 @@ class MeasureBatch:
         self._engine: Engine = staging.engine
         self._staging, self._writer, self._addition = staging, staging.writer, addition
         self._spec, self._measure = spec, measure
-        self._roster = Roster.of(addition.graphs)
-        self._is_new: NDArray[np.bool_] = addition.graphs["batch"].to_numpy() == addition.batch
+        self._all = GraphSet(Roster.of(addition.graphs), addition.packed)
         earlier = addition.earlier
         self._stored = earlier.manifest.measures[spec] if earlier else StoredMeasure(layout.measure_key(spec))
         self._key = self._stored.key
         self._refit = earlier is None or (addition.refit and measure.fit_sample > 0)
         grown = earlier is not None and addition.frame.n > earlier.nodes.num_rows
         self._start_over = self._refit or (grown and not measure.survives_new_nodes)
+        self._is_new: NDArray[np.bool_] = (addition.graphs["batch"].to_numpy() == addition.batch) | self._start_over
         if earlier and self._start_over:
             cause = "it is fitted anew" if self._refit else "new nodes change its distances"
             self._engine.progress.say(f"{spec}: recomputing all pairs, as {cause}")
@@ -67,51 +63,50 @@ class MeasureBatch:
 
     def stage(self) -> StoredMeasure:
         """Stage everything of this measure, and give its entry for the manifest."""
-        cell_layout = CellLayout.of(self._measure, self._fitted_frame(), float(self._roster.edges.mean()))
-        cell_layout, cells, entry = self._embedded(cell_layout)
+        fitted, new, old, entry = self._embedded(self._fitted())
         if self._addition.neighbors:
-            self._stage_neighbors(cell_layout, cells, self._addition.neighbors)
+            self._stage_neighbors(fitted, new, old, self._addition.neighbors)
         else:
-            self._stage_distances(cell_layout, cells)
-        self._engine.release(cells)
+            self._stage_distances(fitted, new, old)
+        if new.cells is not None:
+            self._engine.release(new.cells)
         return entry
 
-    def _fitted_frame(self) -> Frame:
-        addition, writer, name = self._addition, self._writer, layout.fitted_state(self._key)
-        if not self._measure.fit_sample:
-            return addition.frame
-        if self._refit:
-            if not writer.store.stat(writer.staged(name)):
+    def _fitted(self) -> FittedMeasure:
+        frame, writer, name = self._addition.frame, self._writer, layout.fitted_state(self._key)
+        if self._measure.fit_sample:
+            if self._refit and not writer.store.stat(writer.staged(name)):
                 with self._engine.progress.stage(f"fit {self._spec}"):
-                    state = fit(self._engine, self._measure, addition.frame, addition.packed, self._roster).state
+                    state = FittedMeasure.fit(self._engine, self._measure, frame, self._all).frame.state
                 writer.put(name, encode_state(state))
-            writer.install(name)
-        return replace(addition.frame, state=decode_state(writer.store.read(writer.preview().path(name))))
+            if self._refit:
+                writer.install(name)
+            frame = replace(frame, state=decode_state(writer.store.read(writer.preview().path(name))))
+        return FittedMeasure.restore(self._engine, self._measure, frame, self._all.roster)
 
-    def _embedded(self, cell_layout: CellLayout) -> tuple[CellLayout, Data, StoredMeasure]:
-        engine, addition, roster = self._engine, self._addition, self._roster
+    def _embedded(self, fitted: FittedMeasure) -> tuple[FittedMeasure, GraphSet, GraphSet, StoredMeasure]:
+        """Split the graphs into those whose pairs are computed now and the rest, with embeddings if they are stored."""
+        engine, addition = self._engine, self._addition
+        new, old = self._all.take(np.flatnonzero(self._is_new)), self._all.take(np.flatnonzero(~self._is_new))
+        new = new if self._start_over else replace(new, packed=addition.packed_new)
         if not self._measure.worth_storing:
-            return cell_layout, embed(engine, cell_layout, addition.packed, roster), StoredMeasure(self._key)
-        kept, sizes, packed = [], {}, addition.packed
-        cached = (
-            addition.earlier
-            and not self._start_over
-            and stored_cells(engine, addition.earlier, self._spec, cell_layout)
-        )
-        if cached:
-            cell_layout, kept, sizes = cached[0], [cached[1]], self._stored.embedded_bytes
-            roster, packed = roster.take(np.flatnonzero(self._is_new)), addition.packed_new
+            return fitted, new, old, StoredMeasure(self._key)
+        earlier = None if self._start_over else addition.earlier
+        cache = earlier and stored_cells(engine, earlier, self._spec, fitted)
+        if cache:
+            fitted = cache[0]
         else:
             self._writer.remove(f"{layout.EMBEDDINGS}/{self._key}")
         name, stage = layout.embedding_batch(self._key, addition.batch), f"embed {self._spec}"
-        fresh = self._staging.folder(name, stage, CELLS, lambda: embed(engine, cell_layout, packed, roster), reuse=True)
+        fresh = self._staging.folder(name, stage, CELLS, lambda: fitted.embed(new if cache else self._all), reuse=True)
+        sizes = self._stored.embedded_bytes if cache else {}
         sizes = sizes | {addition.batch: parquet_size(engine.store, self._writer.staged(name))}
-        cells = engine.union([*kept, fresh]) if kept else fresh
-        return cell_layout, cells, StoredMeasure(self._key, cell_layout.rows_per_cell, sizes)
+        entry = StoredMeasure(self._key, fitted.rows_per_cell, sizes)
+        return fitted, new.with_cells(fresh), old.with_cells(cache[1] if cache else fresh), entry
 
-    def _stage_distances(self, cell_layout: CellLayout, cells: Data) -> None:
+    def _stage_distances(self, fitted: FittedMeasure, new: GraphSet, old: GraphSet) -> None:
         def rows() -> Data:
-            return pair_rows(self._engine, self._join(cell_layout, self._start_over), cells, self._spec)
+            return self._noted(fitted.compare(new, old)).pair_rows(self._spec)
 
         name = layout.distance_batch(self._addition.batch)
         self._staging.parts(name, self._key, f"compare {self._spec}", DISTANCE_ROWS, rows)
@@ -139,20 +134,20 @@ class MeasureBatch:
             for part in self._staging.parts(name, self._key, f"rewrite {self._spec}", DISTANCE_ROWS, rows):
                 self._writer.install(part)
 
-    def _stage_neighbors(self, cell_layout: CellLayout, cells: Data, keep: int) -> None:
-        engine, addition, spec = self._engine, self._addition, self._spec
-        # What would take a replaced graph's place in a list was not kept.
-        everything = self._start_over or addition.replaced.num_rows > 0
+    def _stage_neighbors(self, fitted: FittedMeasure, new: GraphSet, old: GraphSet, keep: int) -> None:
+        engine, addition, spec, every = self._engine, self._addition, self._spec, self._all
+        if new.cells is not None:
+            every = every.with_cells(new.cells if old.cells is new.cells else engine.union([old.cells, new.cells]))
 
         def lists() -> Data:
-            known = None
-            if addition.earlier and not everything:
-                known = engine.load(addition.earlier.parts(layout.NEIGHBORS, self._key), NEIGHBOR_ROWS)
-            return neighbor_rows(engine, self._join(cell_layout, everything), cells, spec, keep, known)
+            # The graph that would follow a replaced one in a list was not stored, so all lists are made again.
+            if not addition.earlier or self._start_over or addition.replaced.num_rows:
+                return self._noted(fitted.compare(every)).neighbor_rows(spec, keep)
+            known = engine.load(addition.earlier.parts(layout.NEIGHBORS, self._key), NEIGHBOR_ROWS)
+            return self._noted(fitted.compare(new, old)).neighbor_rows(spec, keep, known)
 
         def sample() -> Data:
-            rows = np.flatnonzero(addition.graphs["sampled"].to_numpy())
-            return pair_rows(engine, self._planned(cell_layout, rows, old=0), cells, spec)
+            return fitted.compare(every.take(np.flatnonzero(addition.graphs["sampled"].to_numpy()))).pair_rows(spec)
 
         self._staging.parts(layout.NEIGHBORS, self._key, f"compare {spec}", NEIGHBOR_ROWS, lists)
         self._staging.parts(layout.SAMPLE, self._key, f"sample {spec}", DISTANCE_ROWS, sample)
@@ -160,15 +155,6 @@ class MeasureBatch:
             self._writer.remove(name)
             self._writer.install(name)
 
-    def _join(self, cell_layout: CellLayout, everything: bool) -> Join:
-        compared = self._is_new | everything
-        join = self._planned(cell_layout, np.argsort(compared, kind="stable"), old=int((~compared).sum()))
-        self._engine.progress.shuffle_bytes[f"compare {self._spec}"] = join.shuffle_bytes
-        return join
-
-    def _planned(self, cell_layout: CellLayout, rows: NDArray[Any], old: int) -> Join:
-        return Join.planned(self._engine, cell_layout, self._roster.take(rows), self._scalars[:, rows], old)
-
-    @cached_property
-    def _scalars(self) -> NDArray[np.float64]:
-        return gather_scalars(self._engine, self._measure, self._addition.frame, self._addition.packed, self._roster)
+    def _noted(self, compared: Compared) -> Compared:
+        self._engine.progress.shuffle_bytes[f"compare {self._spec}"] = compared.shuffle_bytes
+        return compared
