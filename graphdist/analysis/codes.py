@@ -11,14 +11,14 @@ type Floats = NDArray[np.float64]
 
 
 def encode[Name: Hashable](names: Iterable[Name | None]) -> tuple[Codes, list[Name]]:
-    """Codes in order of first appearance, and the name of each code."""
+    """Number the names in order of first appearance, and return the codes and the name of each code."""
     seen: dict[Name, int] = {}
     codes = [-1 if name is None else seen.setdefault(name, len(seen)) for name in names]
     return np.array(codes, np.intp), list(seen)
 
 
 def renumber(codes: Codes) -> Codes:
-    """The same groups, numbered without gaps in order of first appearance."""
+    """Number the groups again without gaps, in order of first appearance."""
     return encode(code if code >= 0 else None for code in codes.tolist())[0]
 
 
@@ -27,13 +27,13 @@ def group_sizes(codes: Codes) -> NDArray[Any]:
 
 
 def is_informative(codes: Codes) -> bool:
-    """Whether there are pairs both within and between groups."""
+    """Tell whether there are pairs both within and between groups."""
     sizes = group_sizes(codes)
     return bool(np.count_nonzero(sizes) > 1 and sizes.max() > 1)
 
 
 def sum_by_group(rows: Floats, codes: Codes) -> Floats:
-    """The sum of each group's rows, as a column. Of a distance matrix: each graph's summed distance to each group."""
+    """Sum each group's rows into a column. For a distance matrix, that is each graph's total distance to each group."""
     from scipy.sparse import csr_array
 
     members = np.flatnonzero(codes >= 0)
@@ -51,7 +51,7 @@ class Cohesion:
         self.other = np.full(len(codes), np.inf)
 
     def add(self, sums: Floats, start: int = 0) -> Cohesion:
-        """Take in every graph's summed distance to the groups from `start` on."""
+        """Record every graph's total distance to the groups numbered from `start` on."""
         sizes = self.sizes[start : start + sums.shape[1]]
         members = np.flatnonzero((self.codes >= start) & (self.codes < start + len(sizes)))
         columns = self.codes[members] - start
@@ -62,7 +62,7 @@ class Cohesion:
         return self
 
     def silhouettes(self) -> Floats:
-        """Rousseeuw's (b − a) / max(a, b): 0 for a graph alone in its group, NaN where it is undefined."""
+        """Return Rousseeuw's (b − a) / max(a, b). It is 0 for a graph alone in its group, and NaN where undefined."""
         values = np.full(len(self.codes), np.nan)
         if is_informative(self.codes):
             members = self.codes >= 0
@@ -76,13 +76,13 @@ class Cohesion:
         return float(np.nanmean(self.silhouettes())) if is_informative(self.codes) else None
 
     def medoids(self) -> NDArray[Any]:
-        """For each group, the member that is closest to the others."""
+        """Return the member of each group that is closest to the others."""
         order = np.lexsort((self.own, self.codes))
         return order[np.searchsorted(self.codes[order], np.arange(len(self.sizes)))]
 
 
 def adjusted_rand_index(first: Codes, second: Codes) -> float:
-    """Hubert and Arabie's agreement of two groupings, over the graphs that have a group in both."""
+    """Return Hubert and Arabie's agreement of two groupings, over the graphs that have a group in both."""
     both = (first >= 0) & (second >= 0)
     first, second = first[both], second[both]
 

@@ -11,9 +11,7 @@ from numpy.typing import NDArray
 from graphdist.analysis.codes import Codes, Floats, encode
 from graphdist.analysis.matrix.space import sampling_order
 from graphdist.analysis.options import AnalysisOptions
-from graphdist.analysis.study import Subjects
-
-LABEL = "label"
+from graphdist.analysis.summary import LABEL
 
 
 def is_ordered(options: AnalysisOptions, graphs: pa.Table) -> bool:
@@ -22,7 +20,10 @@ def is_ordered(options: AnalysisOptions, graphs: pa.Table) -> bool:
 
 @dataclass(frozen=True)
 class AnalysisInput:
-    """`graphs` and `labels` have a row for each graph of the run, and `compared` are the rows that have distances."""
+    """What is known about a run's graphs besides their distances.
+
+    `graphs` and `labels` have a row for each graph, and `compared` lists the rows that have distances.
+    """
 
     graphs: pa.Table
     labels: pa.Table
@@ -35,7 +36,7 @@ class AnalysisInput:
 
     @property
     def sequence(self) -> bool:
-        """A sample of a sequence has gaps, so it is taken as a collection in no order."""
+        """Whether the graphs are analyzed in time order. A sample of a sequence has gaps, so it is not."""
         return is_ordered(self.options, self.graphs) and not self.sampled
 
     @cached_property
@@ -60,12 +61,19 @@ class AnalysisInput:
         return self.column("total_weight") + 2 * self.column("negative_weight")
 
     @cached_property
-    def subjects(self) -> Subjects:
-        tested = [LABEL] * (LABEL in self.labels.column_names) + self.options.test
-        labels = {name: self.groups(name)[0] for name in tested}
-        strata = self.groups(self.options.strata)[0] if self.options.strata else None
-        order = sampling_order(len(self.analyzed), next(iter(labels.values()), None))
-        return Subjects(order, labels, strata, [self.volume[self.analyzed], self.column("edges")[self.analyzed]])
+    def tested(self) -> dict[str, Codes]:
+        """The groups of the analyzed graphs in each label column that is tested."""
+        main = [LABEL] if LABEL in self.labels.column_names else []
+        return {name: self.groups(name)[0] for name in main + self.options.test}
+
+    @cached_property
+    def order(self) -> NDArray[Any]:
+        """A seeded shuffle of the places in `analyzed`. Every sample is taken from its start."""
+        return sampling_order(len(self.analyzed), next(iter(self.tested.values()), None))
+
+    @property
+    def subjects(self) -> AnalysisInput:
+        return self
 
     def groups(self, name: str) -> tuple[Codes, list[str]]:
         """A label column over the analyzed graphs, and the name of each code."""
@@ -73,4 +81,4 @@ class AnalysisInput:
         return encode(values[row] for row in self.analyzed.tolist())
 
     def column(self, name: str) -> Floats:
-        return np.array(self.graphs[name].to_pylist(), np.float64)
+        return self.graphs[name].to_numpy().astype(np.float64)

@@ -1,127 +1,112 @@
-"""The content of summary.json."""
+"""The schema of summary.json. A field that is UNSET is left out of the file."""
 
-import itertools
-from collections.abc import Mapping
-from typing import Any
+from msgspec import UNSET, Struct, UnsetType
 
-import numpy as np
-
-from graphdist.analysis.anomalies.verdicts import Episode, Verdicts
-from graphdist.analysis.codes import adjusted_rand_index, group_sizes
-from graphdist.analysis.findings import Summary, findings
-from graphdist.analysis.groups.agreement import correlation
-from graphdist.analysis.inputs import LABEL, AnalysisInput
-from graphdist.analysis.study import LabelFit, Study
-
-_TRACKS_SIZE = 0.9
+# The name of the main label column.
+LABEL = "label"
 LISTED_FLAGS = 20
 
 
-def summarize(
-    collection: AnalysisInput, facts: Summary, studies: Mapping[str, Study], verdicts: Mapping[str, Verdicts]
-) -> Summary:
-    """`facts` are those about the run that no analysis is needed for: nodes, direction, measures left out."""
-    options = collection.options
-    measures = {
-        spec: _measure(collection, study) | _verdicts(collection, verdicts[spec]) for spec, study in studies.items()
-    }
-    flagged = np.unique(np.concatenate([found.rows[found.is_anomaly] for found in verdicts.values()]))
-    batches = collection.column("batch")
-    summary = {
-        "graphs": collection.graphs.num_rows,
-        "edges": int(collection.column("edges").sum()),
-        **facts,
-        "sequence": collection.sequence,
-        "analyzed_graphs": len(collection.analyzed),
-        "sampled_graphs": len(collection.compared) if collection.sampled else None,
-        "empty_graphs": len(collection.compared) - len(collection.analyzed),
-        "clustering": options.clustering,
-        "labels": {
-            name: {"groups": len(sizes := group_sizes(codes)), "graphs": int(sizes.sum())}
-            for name, codes in collection.subjects.labels.items()
-        },
-        "strata": options.strata,
-        "best_measure": max(measures, key=lambda spec: _merit(measures[spec])),
-        "measures": measures,
-        "agreement": [_agreement(studies, *pair) for pair in itertools.combinations(studies, 2)],
-        "flagged_graphs": len(flagged),
-        "new_anomalies": [collection.ids[row] for row in flagged[batches[flagged] == batches.max()]],
-    }
-    return summary | {"findings": findings(summary)}
+class Permanova(Struct):
+    """A test of one label column. `f` is None if nothing varies within groups, and `r2` if nothing varies at all."""
+
+    f: float | None = None
+    r2: float | None = None
+    p: float | None = None
+    r2_by_chance: float | None = None
+    permutations: int = 0
 
 
-def _merit(found: Summary) -> tuple[float, ...]:
-    """By discriminability, as the silhouette favours some kinds of measure. With no labels, any that sees past size."""
-    if found.get("discriminability") is not None:
-        return round(found["discriminability"], 6), found["adjusted_rand_index"]
-    return -found["all_equal"], -found["tracks_size"]
+class LabelFit(Struct, kw_only=True):
+    """How well one label column fits the distances under one measure."""
+
+    label_silhouette: float | UnsetType | None = UNSET
+    adjusted_rand_index: float | UnsetType | None = UNSET
+    discriminability: float | UnsetType | None = UNSET
+    nearest_neighbor_accuracy: float | UnsetType | None = UNSET
+    permanova: Permanova | UnsetType = UNSET
+    tested_graphs: int | UnsetType = UNSET
 
 
-def _measure(collection: AnalysisInput, study: Study) -> Summary:
-    cohesion, options = study.cohesion, collection.options
-    found = {
-        "clusters": len(cohesion.sizes),
-        "silhouette": cohesion.silhouette(),
-        "cluster_sizes": cohesion.sizes.tolist(),
-        "representatives": [collection.ids[row] for row in collection.analyzed[cohesion.medoids()]],
-        "clustered_graphs": study.clustered,
-        "silhouette_by_k": {str(k): value for k, value in study.clustering.curve.items()},
-        "at_max_clusters": options.clusters == "auto" and 2 < len(cohesion.sizes) == options.max_clusters,
-        "has_clusters": study.has_clusters,
-        "cluster_gap": study.cluster_gap,
-        "all_equal": len(cohesion.sizes) == 1 and not cohesion.own.any(),
-        "size_correlation": study.size_correlation,
-        "tracks_size": (study.size_correlation or 0) >= _TRACKS_SIZE,
-    }
-    fits = {name: _label_fit(fit, options.permutations) for name, fit in study.labels.items()}
-    found |= fits.get(LABEL, {})
-    return found | ({"tests": {name: fits[name] for name in options.test}} if options.test else {})
+class Verdict(Struct):
+    """One graph's anomaly score under one measure."""
+
+    graph: str
+    score: float | None
+    is_anomaly: bool
+    reason: str | None
+    is_change_point: bool
 
 
-def _label_fit(fit: LabelFit, permutations: int) -> Summary:
-    return {
-        "label_silhouette": fit.silhouette,
-        "adjusted_rand_index": fit.adjusted_rand_index,
-        "discriminability": fit.discriminability,
-        "nearest_neighbor_accuracy": fit.nearest_neighbor_accuracy,
-        "permanova": fit.permanova._asdict() | {"permutations": permutations},
-        "tested_graphs": fit.tested,
-    }
+class Flag(Verdict):
+    """A flagged graph. In a sequence it is the peak of an episode of `graphs` graphs, from `first` to `last`."""
+
+    edges: int
+    graphs: int | UnsetType = UNSET
+    first: str | UnsetType = UNSET
+    last: str | UnsetType = UNSET
 
 
-def _verdicts(collection: AnalysisInput, verdicts: Verdicts) -> Summary:
-    def verdict(place: int) -> Summary:
-        score = float(verdicts.score[place])
-        return {
-            "graph": collection.ids[verdicts.rows[place]],
-            "score": score if np.isfinite(score) else None,
-            "is_anomaly": bool(verdicts.is_anomaly[place]),
-            "reason": verdicts.reason[place],
-            "is_change_point": bool(verdicts.is_change_point[place]),
-        }
+class MeasureSummary(LabelFit, kw_only=True):
+    """The results under one measure. The inherited fields are of the main label, and `tests` has the other columns."""
 
-    def flag(episode: Episode) -> Summary:
-        first, last = (collection.ids[verdicts.rows[place]] for place in (episode.first, episode.last))
-        extent = {"graphs": episode.last - episode.first + 1, "first": first, "last": last}
-        edges = collection.graphs["edges"][verdicts.rows[episode.peak]].as_py()
-        return verdict(episode.peak) | {"edges": edges} | (extent if collection.sequence else {})
+    clusters: int
+    silhouette: float | None
+    cluster_sizes: list[int]
+    representatives: list[str]
+    clustered_graphs: int
+    silhouette_by_k: dict[str, float]
+    at_max_clusters: bool
+    has_clusters: bool | None
+    cluster_gap: float | None
+    all_equal: bool
+    size_correlation: float | None
+    tracks_size: bool
+    tests: dict[str, LabelFit] | UnsetType = UNSET
+    scored_graphs: int
+    anomalies: int
+    flagged: list[Flag]
+    change_points: list[str] | UnsetType = UNSET
+    searched_for_changes: bool | UnsetType = UNSET
+    latest: Verdict | UnsetType = UNSET
 
-    found: dict[str, Any] = {
-        "scored_graphs": int(np.count_nonzero(~np.isnan(verdicts.score))),
-        "anomalies": int(verdicts.is_anomaly.sum()),
-        "flagged": [flag(episode) for episode in verdicts.episodes[:LISTED_FLAGS]],
-    }
-    if collection.sequence:
-        found["change_points"] = [collection.ids[row] for row in verdicts.rows[verdicts.is_change_point]]
-        found["searched_for_changes"] = verdicts.searched_for_changes
-        found["latest"] = verdict(-1)
-    return found
+    def fit(self, column: str) -> LabelFit:
+        return self if column == LABEL else (self.tests or {})[column]
 
 
-def _agreement(studies: Mapping[str, Study], first: str, second: str) -> Summary:
-    one, other = studies[first], studies[second]
-    return {
-        "measures": [first, second],
-        "rank_correlation": correlation(one.pair_ranks, other.pair_ranks),
-        "adjusted_rand_index": adjusted_rand_index(one.clustering.codes, other.clustering.codes),
-    }
+class TestedColumn(Struct):
+    """A label column's number of groups, and the number of graphs that have a value in it."""
+
+    groups: int
+    graphs: int
+
+
+class Agreement(Struct):
+    """How alike the distances and the clusters of two measures are."""
+
+    measures: list[str]
+    rank_correlation: float | None
+    adjusted_rand_index: float
+
+
+class Summary(Struct, kw_only=True):
+    """Everything that the analysis of a run found."""
+
+    graphs: int
+    edges: int
+    nodes: int
+    directed: bool
+    left_out: dict[str, str]
+    sequence: bool
+    analyzed_graphs: int
+    sampled_graphs: int | None
+    empty_graphs: int
+    clustering: str
+    labels: dict[str, TestedColumn]
+    strata: str | None
+    best_measure: str
+    measures: dict[str, MeasureSummary]
+    agreement: list[Agreement]
+    flagged_graphs: int
+    new_anomalies: list[str]
+    findings: list[str] = []

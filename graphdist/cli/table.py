@@ -6,7 +6,7 @@ from graphdist.errors import printable
 
 
 def format_table(header: Sequence[str], rows: Iterable[Sequence[object]], number: str = ".3f") -> str:
-    """Text to the left and numbers to the right; None is a dash."""
+    """Lay out a table with text aligned left and numbers aligned right. None is shown as a dash."""
     body = [list(row) for row in rows]
 
     def show(value: object) -> str:

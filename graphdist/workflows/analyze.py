@@ -1,20 +1,21 @@
-"""From a run's stored distances to its clusters, anomalies, summary and report."""
+"""Turns a run's stored distances into its clusters, anomalies, summary and report."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
 import numpy as np
 import pyarrow as pa
 
 from graphdist.analysis.anomalies.outliers import neighbors_needed
 from graphdist.analysis.anomalies.verdicts import Verdicts
-from graphdist.analysis.inputs import LABEL, AnalysisInput, is_ordered
+from graphdist.analysis.inputs import AnalysisInput, is_ordered
 from graphdist.analysis.matrix.space import open_space
 from graphdist.analysis.options import AnalysisOptions
 from graphdist.analysis.study import Study, study
-from graphdist.analysis.summary import summarize
+from graphdist.analysis.summarize import summarize
+from graphdist.analysis.summary import LABEL, Summary
 from graphdist.engines.progress import Progress
 from graphdist.errors import UsageError
 from graphdist.report.content import Origin, page_content
@@ -30,9 +31,9 @@ _PART = "part-00000.parquet"
 
 @dataclass(frozen=True)
 class Analysis:
-    """`files` holds the content of each file, by its name in the run folder."""
+    """The summary, and the content of each file to write, by its name in the run folder."""
 
-    summary: dict[str, Any]
+    summary: Summary
     files: dict[str, bytes]
 
 
@@ -61,27 +62,29 @@ def analyze(run: Run, options: AnalysisOptions, memory: int, progress: Progress)
         for done, spec in enumerate(run.specs, 1):
             distances = run.distances(spec)
             neighbors = 0 if collection.sequence else neighbors_needed(len(collection.members))
-            space = open_space(distances, collection.members, collection.subjects.order, neighbors, memory)
+            space = open_space(distances, collection.members, collection.order, neighbors, memory)
             if collection.sequence:
                 verdicts[spec] = judge_sequence(collection, distances)
             else:
                 verdicts[spec] = judge_outliers(run, collection, spec, space)
             flagged = np.isin(collection.analyzed, verdicts[spec].rows[verdicts[spec].is_anomaly])
-            studies[spec] = study(space, collection.subjects, options, flagged)
+            studies[spec] = study(space, collection, flagged)
             if not options.no_report:
                 chapters[spec] = chapter(run, collection, spec, space, studies[spec], verdicts[spec])
-            del space  # or two matrices would be in memory at once
+            del space  # Otherwise two matrices would be in memory at once.
             progress.update(done, len(run.specs))
-        facts = {"nodes": run.nodes.num_rows, "directed": run.manifest.directed, "left_out": run.manifest.left_out}
-        summary = summarize(collection, facts, studies, verdicts)
+        nodes, manifest = run.nodes.num_rows, run.manifest
+        summary = summarize(
+            collection, studies, verdicts, nodes=nodes, directed=manifest.directed, left_out=manifest.left_out
+        )
         files = {
             f"{layout.CLUSTERS}/{_PART}": parquet_bytes(_cluster_rows(collection, studies)),
             f"{layout.ANOMALIES}/{_PART}": parquet_bytes(_anomaly_rows(collection, verdicts)),
-            layout.SUMMARY: json.dumps(summary, indent=2, allow_nan=False).encode() + b"\n",
+            layout.SUMMARY: msgspec.json.format(msgspec.json.encode(summary)) + b"\n",
         }
         if chapters:
             origin = Origin(run.root.rstrip("/").rpartition("/")[2], run.manifest.reading, run.manifest.settings)
-            files[layout.REPORT] = render_page(page_content(collection, summary, chapters, origin))
+            files[layout.REPORT] = render_page(page_content(collection, msgspec.to_builtins(summary), chapters, origin))
     return Analysis(summary, files)
 
 

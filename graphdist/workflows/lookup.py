@@ -1,4 +1,4 @@
-"""The graphs of a run that a name on the command line stands for."""
+"""Finds the graphs that a name on the command line stands for."""
 
 import difflib
 from typing import Any, NamedTuple
@@ -21,7 +21,7 @@ class Selection(NamedTuple):
 
 
 def find_graph(run: Run, name: str) -> int | None:
-    """The graph with this id, or else the only one whose id goes on from it with a separator or a time of day."""
+    """Find the graph with this id, or else the only one whose id is this name followed by a separator or a time."""
     ids = run.graphs["graph"].to_pylist()
     if name in ids:
         return ids.index(name)
@@ -31,7 +31,7 @@ def find_graph(run: Run, name: str) -> int | None:
 
 
 def suggest_graph(run: Run, name: str) -> str:
-    """The mend for a name that was not found."""
+    """Return advice for a name that was not found."""
     ids = run.graphs["graph"].to_pylist()
     labels = pc.unique(run.graphs["label"].drop_null()).to_pylist()
     close = difflib.get_close_matches(name, [*ids, *labels], n=1)
@@ -39,7 +39,7 @@ def suggest_graph(run: Run, name: str) -> str:
 
 
 def select_graphs(run: Run, spec: str, *names: str) -> list[Selection]:
-    """What each name stands for. A kind that fits every name comes first, and `label:NAME` and so on insist on one."""
+    """Find what each name stands for. A kind that fits every name is preferred, and `label:NAME` forces a kind."""
     meanings = [_meanings(run, spec, name) for name in names]
     for kind in KINDS:
         if all(kind in found for found in meanings):

@@ -3,11 +3,12 @@ import pytest
 
 from graphdist.analysis.anomalies.verdicts import Episode, Verdicts
 from graphdist.analysis.findings import _difference
+from graphdist.analysis.summary import Permanova
 
 
 @pytest.mark.parametrize(("p", "tries", "differ"), [(0.03, 1, True), (0.03, 3, False), (0.01, 3, True)])
 def test_the_best_of_several_measures_needs_a_smaller_p(p, tries, differ):
-    fit = {"permanova": {"r2": 0.3, "p": p, "r2_by_chance": 0.05}}
+    fit = Permanova(r2=0.3, p=p, r2_by_chance=0.05)
     assert ("groups differ" in _difference("labels", 2, "ged", fit, None, tries)) == differ
 
 

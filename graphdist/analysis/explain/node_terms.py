@@ -1,4 +1,4 @@
-"""A distance as a sum over nodes."""
+"""Splits a distance into a term for each node."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -18,7 +18,7 @@ type Rows = Sequence[NDArray[Any] | csr_array]
 
 
 def node_terms(first: Rows, second: Rows, measure: Measure) -> NDArray[np.float64]:
-    """What each node adds to the comparison's sum; under `frobenius` that is the squared distance."""
+    """Return what each node adds to the comparison's sum; under `frobenius` that is the squared distance."""
     terms, comparison = np.zeros(first[0].shape[0]), measure.comparison
     for one, other in zip(first, second, strict=True):
         difference = (one - other).astype(np.float64)
@@ -36,12 +36,12 @@ def node_terms(first: Rows, second: Rows, measure: Measure) -> NDArray[np.float6
 
 
 def excess_terms(graph: Rows, references: Sequence[Rows], measure: Measure) -> NDArray[np.float64]:
-    """How much each node's term between a graph and its references departs from its term among the references.
+    """Return how far each node's term between a graph and its references is from its term among the references.
 
     A hub has a large term between any two graphs, and so has no excess unless it did something new.
     """
     against = np.mean([node_terms(graph, reference, measure) for reference in references], axis=0)
     among = [node_terms(one, other, measure) for one, other in combinations(references, 2)]
-    # The median passes over a reference that was odd itself.
+    # The median ignores a reference that was odd itself.
     excess = np.abs(against - np.median(among, axis=0)) if among else against
     return excess if excess.any() else against

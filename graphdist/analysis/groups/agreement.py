@@ -1,4 +1,4 @@
-"""What a measure's distances go with: another measure's, or merely the sizes of the graphs."""
+"""Correlations of a measure's distances with another measure's, and with the sizes of the graphs."""
 
 from collections.abc import Iterable
 
@@ -17,14 +17,14 @@ def pair_ranks(matrix: Floats) -> Floats:
 
 
 def correlation(first: Floats, second: Floats) -> float | None:
-    """Pearson's, or None if either side is constant."""
+    """Return Pearson's correlation, or None if either side is constant."""
     if len(first) < _FEWEST_PAIRS or np.ptp(first) == 0 or np.ptp(second) == 0:
         return None
     return float(np.corrcoef(first, second)[0, 1])
 
 
 def size_correlation(matrix: Floats, sizes: Iterable[Floats]) -> float | None:
-    """The highest rank correlation of the distance with the difference or the sum of two graphs' sizes.
+    """Return the highest rank correlation of the distance with the difference or the sum of two graphs' sizes.
 
     Graphs that share most edges are as far apart as their sizes differ; those that share few, as their sizes add up.
     """

@@ -13,7 +13,7 @@ from graphdist.analysis.options import AnalysisOptions, Method
 
 @dataclass(frozen=True)
 class Clustering:
-    """A cluster for every graph. The tree (SciPy's linkage) and the silhouette of each k are of the held graphs."""
+    """Every graph's cluster. `tree` (SciPy's linkage) and `curve` (the silhouette by k) cover the held graphs only."""
 
     codes: Codes
     tree: Floats | None
@@ -21,9 +21,9 @@ class Clustering:
 
 
 def cluster(space: Space, options: AnalysisOptions, to_divide: NDArray[np.bool_] | None = None) -> Clustering:
-    """Cluster the held graphs and assign the others. Copies are never parted, so there may be fewer than asked.
+    """Cluster the held graphs and assign the others. Copies stay together, so there may be fewer clusters than asked.
 
-    `auto` passes over a number of clusters that leaves all the held graphs marked in `to_divide` in one.
+    `auto` skips any number of clusters that leaves all the held graphs marked in `to_divide` in one cluster.
     """
     distinct = _count_distinct(space.matrix)
     if distinct < 2:
@@ -52,12 +52,12 @@ def link(matrix: Floats, method: str) -> Floats:
 
 
 def cut(tree: Floats, count: int) -> Codes:
-    """The clusters before the last count − 1 merges. Unlike a cut at a height, it gives `count` despite ties."""
+    """Undo the last count − 1 merges. Unlike a cut at a height, this gives `count` clusters even if heights tie."""
     return renumber(ancestors(tree, count))
 
 
 def ancestors(tree: Floats, count: int) -> NDArray[Any]:
-    """For each graph, the node of the tree that holds it when `count` nodes are left."""
+    """Return the node of the tree that holds each graph when `count` nodes are left."""
     leaves = len(tree) + 1
     merges = leaves - count
     above = np.arange(leaves + merges)
@@ -78,8 +78,10 @@ def _around_medoids(matrix: Floats, count: int) -> Codes:
 
 
 def _silhouette_curve(matrix: Floats, cuts: dict[int, Codes]) -> dict[int, float]:
-    """One sweep of the matrix sums it over the pieces that no cut divides; each cut then adds up its pieces."""
-    _, examples, pieces = np.unique(np.column_stack(list(cuts.values())), True, True, axis=0)
+    """Return each cut's silhouette. The matrix is summed once, over the pieces that no cut divides."""
+    _, examples, pieces = np.unique(
+        np.column_stack(list(cuts.values())), return_index=True, return_inverse=True, axis=0
+    )
     by_piece = np.ascontiguousarray(sum_by_group(matrix, pieces.ravel()).T)
     found = {k: Cohesion(codes).add(sum_by_group(by_piece, codes[examples])).silhouette() for k, codes in cuts.items()}
     return {k: value for k, value in found.items() if value is not None}

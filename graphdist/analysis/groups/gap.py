@@ -1,4 +1,4 @@
-"""Whether there are clusters at all.
+"""The gap statistic, which tells whether there are clusters at all.
 
 The silhouette cannot say: distinct groups of noisy graphs may score 0.05, and one long cloud cut in two scores 0.55.
 """
@@ -17,7 +17,7 @@ _MOST_CLUSTERS = 20
 
 
 def cluster_gap(matrix: Floats) -> float | None:
-    """How many times tighter the clusters are than those of a Gaussian cloud with the very same principal variances.
+    """Return how many times tighter the clusters are than those of a Gaussian cloud with the same principal variances.
 
     Tightness is the variance between Ward's k clusters over that within them. The clouds' is taken two standard
     deviations above their mean, and k is the one with the widest gap, after Tibshirani, Walther and Hastie (2001).
@@ -35,7 +35,7 @@ def cluster_gap(matrix: Floats) -> float | None:
 
 
 def _log_tightness(points: Floats) -> Floats:
-    """For each number of clusters, down to 2. A merge's squared height is the variance that it adds within clusters."""
+    """Return the log tightness for each k down to 2. A merge's squared height is the variance that it adds."""
     products = points @ points.T
     norms = np.diag(products)
     within = np.cumsum(link(np.sqrt(np.maximum(norms + norms[:, None] - 2 * products, 0)), "ward")[:, 2] ** 2)

@@ -16,14 +16,14 @@ class Map(NamedTuple):
 
 
 def inner_products(matrix: Floats) -> Floats:
-    """Gower's matrix: the inner products of centred points at these distances."""
+    """Return Gower's matrix: the inner products of centred points at these distances."""
     squares = matrix**2
     means = squares.mean(axis=0)
     return (means + means[:, None] - means.mean() - squares) / 2
 
 
 def draw_map(to_landmarks: Floats, landmarks: NDArray[Any]) -> Map:
-    """Scale the landmarks, which are these rows, and place every graph by its distances to them."""
+    """Place the landmark rows by classical scaling, and every other graph by its distances to them."""
     among = to_landmarks[landmarks]
     values, vectors = np.linalg.eigh(inner_products(among))
     points, shares = np.zeros((len(to_landmarks), 2)), np.zeros(2)

@@ -1,25 +1,15 @@
 """PERMANOVA: whether groups differ, from distances alone (Anderson 2001)."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from graphdist.analysis.codes import Codes, Floats
+from graphdist.analysis.summary import Permanova
 
 _CELLS_AT_A_TIME = 1 << 20
 # A group with more than this share of the graphs is summed quicker by a matrix product than cell by cell.
 _LARGE_GROUP = 1 / 7
 # Equal sums of squares, added in another order, must count as equal.
 _ROUNDING = 1e-11
-
-
-class Permanova(NamedTuple):
-    """`f` is None where nothing varies within groups, and all where nothing varies at all."""
-
-    f: float | None
-    r2: float | None
-    p: float | None
-    r2_by_chance: float | None = None
 
 
 def permanova(matrix: Floats, codes: Codes, permutations: int, strata: Codes | None = None) -> Permanova:
@@ -30,20 +20,21 @@ def permanova(matrix: Floats, codes: Codes, permutations: int, strata: Codes | N
     count, squares = len(codes), matrix**2
     total = squares.sum() / (2 * count)
     if total == 0:
-        return Permanova(None, None, None)
+        return Permanova(permutations=permutations)
     groups = [np.flatnonzero(codes == code) for code in np.unique(codes)]
     within = float(_within_groups(squares, groups, np.arange(count)[None])[0])
+    shuffled = permutations
     if strata is not None and len(np.unique([strata, codes], axis=1).T) == len(np.unique(strata)):
-        permutations = 0
+        shuffled = 0
     random = np.random.default_rng(0)
     as_extreme, step = 0, max(_CELLS_AT_A_TIME // count, 1)
-    for done in range(0, permutations, step):
+    for done in range(0, shuffled, step):
         shuffles = _shuffles(random, min(step, permutations - done), np.zeros(count) if strata is None else strata)
         as_extreme += int(np.count_nonzero(_within_groups(squares, groups, shuffles) <= within + _ROUNDING * total))
     between = float(total - within)
     f = between / (len(groups) - 1) / (within / (count - len(groups))) if within > 0 else None
-    p = (as_extreme + 1) / (permutations + 1) if permutations else None
-    return Permanova(f, between / float(total), p, (len(groups) - 1) / (count - 1))
+    p = (as_extreme + 1) / (permutations + 1) if shuffled else None
+    return Permanova(f, between / float(total), p, (len(groups) - 1) / (count - 1), permutations)
 
 
 def _shuffles(random: np.random.Generator, count: int, strata: Codes) -> Codes:

@@ -24,7 +24,7 @@ class Distances:
     stream: Callable[[], Iterator[Pairs]]
 
     def matrix(self, members: NDArray[Any] | None = None) -> NDArray[np.float64]:
-        """The square matrix of all graphs, or of these positions in this order. It takes one pass."""
+        """Read the square matrix of all graphs, or of these positions in this order, in one pass."""
         size = self.count if members is None else len(members)
         square = np.zeros((size, size))
         place = np.full(self.count, -1, np.int32)

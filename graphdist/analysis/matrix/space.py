@@ -19,7 +19,7 @@ _ROWS_AT_A_TIME = 256
 
 
 class Space(Protocol):
-    """`count` graphs, of which the distances among `held` (rising positions) are in `matrix`."""
+    """The distances among `count` graphs. Those among the sorted positions `held` are in memory, as `matrix`."""
 
     count: int
     held: NDArray[Any]
@@ -27,10 +27,10 @@ class Space(Protocol):
     neighbors: Neighbors
 
     def cohesions(self, groupings: Sequence[Codes]) -> list[Cohesion]:
-        """Exact, over all graphs."""
+        """Return the exact cohesion of each grouping, over all graphs."""
 
     def sums(self, codes: Codes, power: int) -> Floats:
-        """Each graph's sum of distance ** power to the members of each group."""
+        """Return each graph's sum of distance ** power to the members of each group."""
 
 
 class HeldSpace:
@@ -73,7 +73,7 @@ def open_space(distances: Distances, members: NDArray[Any], order: NDArray[Any],
 
 
 def sampling_order(count: int, labels: Codes | None = None) -> NDArray[Any]:
-    """A seeded shuffle; a sample is its start. Small label groups stay whole, so a person keeps both scans."""
+    """Return a seeded shuffle, whose start is a sample. Small groups stay together, so a person keeps both scans."""
     random = np.random.default_rng(0)
     keys = random.random(count)
     if labels is not None and len(sizes := group_sizes(labels)):
@@ -83,6 +83,6 @@ def sampling_order(count: int, labels: Codes | None = None) -> NDArray[Any]:
 
 
 def submatrix(space: Space, rows: NDArray[Any], columns: NDArray[Any] | None = None) -> Floats:
-    """The distances among these held graphs, or from them to others."""
+    """Return the distances among these held graphs, or from them to others."""
     places = np.searchsorted(space.held, rows)
     return space.matrix[np.ix_(places, places if columns is None else np.searchsorted(space.held, columns))]

@@ -33,7 +33,7 @@ class StreamedSpace:
             _gather(*pairs, self._places, held_places, self.matrix, *self.neighbors)
 
     def cohesions(self, groupings: Sequence[Codes]) -> list[Cohesion]:
-        """One pass serves all groupings, unless their groups are too many to sum at once."""
+        """Compute all cohesions in one pass, unless their groups are too many to sum at once."""
         cohesions = [Cohesion(codes) for codes in groupings]
         ends = np.cumsum([0, *(len(cohesion.sizes) for cohesion in cohesions)]).tolist()
         columns = np.column_stack(

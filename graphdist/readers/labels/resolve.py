@@ -20,7 +20,7 @@ Column = list[str | None]
 
 
 def resolve_labels(store: Store, graphs: pa.Table, options: LabelOptions) -> pa.Table:
-    """A row for each graph: `label` if there is one, then the label file's other columns and BIDS entities."""
+    """Return a row for each graph: `label` if there is one, then the label file's other columns and BIDS entities."""
     ids = graphs["graph"].to_pylist()
     if options.label_pattern and options.label_column:
         raise UsageError("--label-pattern and --label-column both choose the label; give one of them")
@@ -57,8 +57,8 @@ def display_names(store: Store, nodes: Sequence[str], options: LabelOptions) -> 
     names = {key: row[place] for key, row in _by_key(options.node_names, rows).items()}
     if unnamed := [node for node in nodes if node not in names]:
         shifted = all(node.isdecimal() and str(int(node) + 1) in names for node in nodes)
-        mend = "its ids seem to start at 1 where the graphs' start at 0" if shifted else "list every node"
-        raise InputError(f"{options.node_names} has no name for node {listing(unnamed, 3)}; {mend}")
+        advice = "its ids seem to start at 1 where the graphs' start at 0" if shifted else "list every node"
+        raise InputError(f"{options.node_names} has no name for node {listing(unnamed, 3)}; {advice}")
     return [names[node] or node for node in nodes]
 
 
@@ -72,7 +72,7 @@ def _joined(store: Store, path: str, ids: Sequence[str]) -> dict[str, Column]:
     if not any(matches):
         example = f"{rows[0][0]!r} " if rows else ""
         raise InputError(
-            f"no id {example}in the first column of {path} is a graph id such as {ids[0]!r}, or begins one"
+            f"no id {example}in the first column of {path} matches a graph id such as {ids[0]!r}, or its start"
         )
     return {
         name: [None if row is None or row[place] in _NO_LABEL else row[place] for row in matches]
@@ -82,7 +82,7 @@ def _joined(store: Store, path: str, ids: Sequence[str]) -> dict[str, Column]:
 
 
 def _keys_of(graph: str) -> list[str]:
-    """What may stand for a graph in a label file, best first: its id, and its beginnings up to a separator."""
+    """List the keys that match a graph, best first: its id, then each prefix that ends at a separator."""
     return [graph, *(graph[: found.start()] for found in reversed(list(_SEPARATOR.finditer(graph))))]
 
 

@@ -11,6 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from graphdist.analysis.groups.agreement import correlation, pair_ranks, size_correlation
 from graphdist.analysis.groups.discriminability import discriminability, nearest_neighbor_accuracy
 from graphdist.analysis.groups.permanova import permanova
+from graphdist.analysis.summary import Permanova
 from tests.support.clouds import blobs, distances_of, tied
 
 
@@ -61,8 +62,8 @@ def test_strata_remove_a_confounder():
 
 def test_permanova_without_variation():
     codes = np.arange(12) % 2
-    assert permanova(np.zeros((12, 12)), codes, 99) == (None, None, None, None)
-    assert permanova(distances_of(codes[:, None]), codes, 0) == (None, 1, None, 1 / 11)
+    assert permanova(np.zeros((12, 12)), codes, 99) == Permanova(permutations=99)
+    assert permanova(distances_of(codes[:, None]), codes, 0) == Permanova(r2=1, r2_by_chance=1 / 11)
 
 
 @pytest.mark.parametrize("seed", range(4))
