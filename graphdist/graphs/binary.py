@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 
 def binary_column(arrays: Sequence[NDArray[Any]]) -> pa.Array:
-    """One binary value per contiguous array."""
+    """Make one binary value of each contiguous array."""
     raw = [array.reshape(-1).view(np.uint8) for array in arrays]
     offsets = np.zeros(len(raw) + 1, np.int64)
     np.cumsum([len(piece) for piece in raw], out=offsets[1:])
@@ -18,7 +18,7 @@ def binary_column(arrays: Sequence[NDArray[Any]]) -> pa.Array:
 
 
 def sliced_column(array: NDArray[Any], bounds: NDArray[Any]) -> pa.Array:
-    """The pieces array[bounds[i]:bounds[i + 1]] of a flat array as binary values, without a copy."""
+    """Make the pieces array[bounds[i]:bounds[i + 1]] of a flat array binary values, without a copy."""
     offsets = np.asarray(bounds, np.int64) * array.itemsize
     if offsets[-1] < 2**31:
         kind, offsets = pa.binary(), offsets.astype(np.int32)
@@ -28,7 +28,7 @@ def sliced_column(array: NDArray[Any], bounds: NDArray[Any]) -> pa.Array:
 
 
 def binary_values(column: pa.Array) -> list[NDArray[np.uint8]]:
-    """Each value of a binary column as a read-only view of its bytes."""
+    """Return each value of a binary column as a read-only view of its bytes."""
     if not len(column):
         return []
     _, offsets, data = column.buffers()

@@ -15,14 +15,14 @@ _NO_KEYS = np.empty(0, np.uint32)
 
 
 def edge_keys(sources: ArrayLike, targets: ArrayLike, wide: bool) -> NDArray[Any]:
-    """One sortable integer per edge: the source in the high half, the target in the low half."""
+    """Return one sortable integer per edge: the source in the high half, the target in the low half."""
     keys: NDArray[Any] = np.array(sources, dtype=np.uint64 if wide else np.uint32)
     keys <<= 32 if wide else 16
     return np.bitwise_or(keys, np.asarray(targets), out=keys, dtype=keys.dtype, casting="unsafe")
 
 
 def key_ends(keys: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-    """The sources and targets of contiguous edge keys, as views."""
+    """Return the sources and targets of contiguous edge keys, as views."""
     halves = keys.view(np.uint16 if keys.itemsize == 4 else np.uint32)
     return halves[1::2], halves[::2]
 
@@ -88,7 +88,7 @@ class Graph:
         return key_ends(self.keys)[1]
 
     def ends(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        """The sources and targets as NumPy's own indices, which it takes several times as fast."""
+        """Return the sources and targets as `intp`, with which NumPy indexes several times as fast."""
         sources, targets = key_ends(self.keys)
         return sources.astype(np.intp), targets.astype(np.intp)
 
@@ -98,14 +98,14 @@ class Graph:
         return np.ones(self.edges) if self.weights is None else self.weights
 
     def digest(self) -> str:
-        """A hash of the content. Isolated nodes do not count, so it outlives a growing node index."""
-        content = xxhash.xxh3_128(self.keys.data, seed=2 * self.edges + (self.weights is None))
+        """Hash the edges. Isolated nodes do not count, so the digest stays valid when the node index grows."""
+        content = xxhash.xxh3_128(self.keys.data, seed=2 * self.edges + (1 if self.weights is None else 0))
         if self.weights is not None:
             content.update(self.weights.data)
         return content.hexdigest()
 
     def select(self, kept: NDArray[np.bool_]) -> Graph:
-        """The graph of the edges that are marked."""
+        """Return the graph of the marked edges."""
         weights = None if self.weights is None else self.weights[kept]
         return Graph.from_keys(self.n, self.keys[kept], weights, directed=self.directed)
 
@@ -117,13 +117,13 @@ class Graph:
         return self if proper.all() else self.select(proper)
 
     def sign_parts(self) -> tuple[Graph, Graph]:
-        """The positive edges, and the negative edges with their signs removed."""
+        """Split into the positive edges, and the negative edges with their signs removed."""
         if self.weights is None or self.weights.min(initial=0) >= 0:
             return self, Graph(self.n, self.directed, _NO_KEYS)
         return self.with_weights(np.maximum(self.weights, 0)), self.with_weights(np.maximum(-self.weights, 0))
 
     def strengths(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """The row sums and the column sums of the adjacency matrix: out-strength and in-strength."""
+        """Return the row sums and the column sums of the adjacency matrix: out-strength and in-strength."""
         sources, targets = self.ends()
         leaving = np.bincount(sources, self.weights, self.n).astype(np.float64, copy=False)
         entering = np.bincount(targets, self.weights, self.n).astype(np.float64, copy=False)
@@ -135,7 +135,7 @@ class Graph:
         return both, both
 
     def dense(self, dtype: DTypeLike = np.float64) -> NDArray[Any]:
-        """The adjacency matrix: an undirected edge fills both cells, a loop fills one."""
+        """Return the adjacency matrix: an undirected edge fills both cells, a loop fills one."""
         return self.fill(np.zeros((self.n, self.n), dtype))
 
     def fill(self, matrix: NDArray[Any]) -> NDArray[Any]:
@@ -148,7 +148,7 @@ class Graph:
         return matrix
 
     def sparse(self) -> csr_array:
-        """The adjacency matrix in CSR form, with sorted indices."""
+        """Return the adjacency matrix in CSR form, with sorted indices."""
         from scipy.sparse import csr_array
 
         sources, targets, values = self.sources.astype(np.int32), self.targets.astype(np.int32), self.values

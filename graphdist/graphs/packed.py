@@ -15,7 +15,7 @@ _NO_WEIGHTS = np.empty(0)
 
 
 def pack(numbers: Sequence[int], graphs: Sequence[Graph]) -> pa.RecordBatch:
-    """One row for each graph, under the number that its collection knows it by."""
+    """Make one row for each graph, under the number that its collection knows it by."""
     columns = [
         pa.array(numbers, pa.int32()),
         pa.array([graph.keys.itemsize == 8 for graph in graphs], pa.bool_()),
@@ -26,7 +26,7 @@ def pack(numbers: Sequence[int], graphs: Sequence[Graph]) -> pa.RecordBatch:
 
 
 def unpack(batches: Iterable[pa.RecordBatch], n: int, directed: bool) -> Iterator[tuple[int, Graph]]:
-    """The numbers and graphs of packed rows. The graphs are read-only views of the batches."""
+    """Yield the numbers and graphs of packed rows. The graphs are read-only views of the batches."""
     for batch in batches:
         rows = zip(
             batch["graph"].to_pylist(),

@@ -70,7 +70,7 @@ class Regions:
                 yield Graph.from_keys(sum(self.sizes), keys, None, directed=False)
 
     def _keys(self, graphs: int, random: np.random.Generator) -> NDArray[Any]:
-        """A row of sorted edge keys for each graph."""
+        """Draw a row of sorted edge keys for each graph."""
         regions = list(zip(accumulate(self.sizes, initial=0), self.sizes, strict=False))
         wide = sum(self.sizes) > NARROW_NODES
         blocks = []
@@ -90,7 +90,7 @@ def even_split(total: int, parts: int) -> list[int]:
 
 
 def draw_groups(groups: Mapping[str, Regions], graphs: int, seed: int = 0) -> Iterator[tuple[str, Graph]]:
-    """Labels and graphs, shared evenly among the groups, one group after another."""
+    """Draw labels and graphs, shared evenly among the groups, one group after another."""
     if not 1 <= graphs <= MOST_IDS:
         raise UsageError(f"cannot generate {graphs:,} graphs; ask for 1 to {MOST_IDS:,}")
     streams = np.random.default_rng(seed).spawn(len(groups))
@@ -99,7 +99,7 @@ def draw_groups(groups: Mapping[str, Regions], graphs: int, seed: int = 0) -> It
 
 
 def paper_groups(name: str, nodes: int) -> dict[str, Regions]:
-    """The groups of one of the paper's data sets. At other sizes, regions and cross edges grow with the nodes."""
+    """Return the groups of one of the paper's data sets. Its regions and cross edges grow with the nodes."""
     if name == "ds1":
         return {
             f"core-{core + 1}": Regions(
@@ -123,7 +123,7 @@ def paper_groups(name: str, nodes: int) -> dict[str, Regions]:
 def paper_set(
     name: str, graphs: int | None = None, nodes: int | None = None, seed: int = 0
 ) -> Iterator[tuple[str, Graph]]:
-    """The labels and graphs of "ds1", "ds2" or "ds3", at the published size unless another is given."""
+    """Draw the labels and graphs of "ds1", "ds2" or "ds3", at the published size unless another is given."""
     if name not in PAPER_SIZES:
         raise UsageError(f"unknown data set {name!r}; choose from {', '.join(PAPER_SIZES)}")
     paper_graphs, paper_nodes = PAPER_SIZES[name]
@@ -132,7 +132,7 @@ def paper_set(
 
 
 def _distinct_cells(cells: int, chosen: int, graphs: int, random: np.random.Generator) -> NDArray[Any]:
-    """For each graph, a row of distinct numbers below `cells`."""
+    """Draw a row of distinct numbers below `cells` for each graph."""
     if chosen == 0:
         return np.empty((graphs, 0), np.int64)
     if cells <= _FEW_CELLS:

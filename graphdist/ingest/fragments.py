@@ -29,7 +29,7 @@ _LEAST_BATCH_BYTES = 2 << 20
 
 
 class Note(msgspec.Struct, omit_defaults=True):
-    """What the driver must know of a fragment besides its names. A problem is a row too, so that nothing retries it."""
+    """What the driver must know of a fragment besides its names. Errors travel as notes, so Spark retries none."""
 
     files: list[int] = []
     path: str = ""
@@ -47,8 +47,7 @@ def fragment(parsed: Parsed) -> pa.RecordBatch:
         graphs = pa.array([WHOLE_FILE + path for path in parsed.paths], pa.string())
     elif edges.positional:
         graphs = pa.array([f"{WHOLE_FILE}{parsed.paths[0]}{STACKED}{name}" for name in graphs.to_pylist()], pa.string())
-    positions = len(edges.nodes) if edges.positional else None
-    note = Note(parsed.files, parsed.paths[0], parsed.form, int(edges.direction), positions, parsed.timed)
+    note = Note(parsed.files, parsed.paths[0], parsed.form, int(edges.direction), edges.positions, parsed.timed)
     labels = pa.nulls(len(graphs), pa.string()) if edges.labels is None else edges.labels
     keys = edge_keys(edges.sources, edges.targets, wide=len(edges.nodes) > NARROW_NODES)
     weights = np.empty(0) if edges.weights is None else np.ascontiguousarray(edges.weights)
@@ -71,7 +70,7 @@ def remark(note: Note) -> pa.RecordBatch:
 
 
 def regrouped(batches: Iterable[pa.RecordBatch]) -> Batches:
-    """Batches that are large enough to be worth a call to Arrow, and small enough to bound its memory."""
+    """Join and cut batches, so that each is worth a call to Arrow and its memory stays bounded."""
     waiting: list[pa.RecordBatch] = []
     size = 0
     for batch in batches:

@@ -20,7 +20,7 @@ from graphdist.ingest.fragments import STACKED, WHOLE_FILE, Note, regrouped
 from graphdist.ingest.survey import Graphs
 from graphdist.readers.edges import Direction, present
 from graphdist.readers.options import ReadOptions
-from graphdist.readers.rules.merging import merge_rows
+from graphdist.readers.rules.merging import joined_rows, merge_rows
 from graphdist.readers.rules.weights import apply_weight_rules
 
 # One graph's rows from one fragment, as they were read but on the run's node index.
@@ -65,7 +65,7 @@ def indexed_pieces(engine: Engine, fragments: Data, nodes: pa.Array) -> Data:
                         names,
                         pa.array(np.full(len(names), wide)),
                         sliced_column(_renumbered(keys, numbers[starts[row] : starts[row + 1]], wide), bounds),
-                        sliced_column(weights.view(np.float64), bounds * bool(len(weights))),
+                        sliced_column(weights.view(np.float64), bounds if len(weights) else np.zeros_like(bounds)),
                     ]
                     yield pa.record_batch(columns, names=PIECES.names)
 
@@ -75,7 +75,7 @@ def indexed_pieces(engine: Engine, fragments: Data, nodes: pa.Array) -> Data:
 def pack_graphs(
     engine: Engine, pieces: Data, graphs: Graphs, nodes: pa.Array, directed: bool, options: ReadOptions
 ) -> tuple[Data, pa.Table]:
-    """The packed graphs, kept, and a row of FACTS for each. Pieces of other graphs are dropped."""
+    """Pack and persist the graphs, and return them with a row of FACTS each. Pieces of other graphs are dropped."""
     costs = graphs.rows + _ROWS_PER_GRAPH
     rounds = np.clip(costs.sum() // (engine.cores * _BATCH_ROWS), 1, _TASKS_PER_CORE)
     share = int(np.clip(costs.sum() // (rounds * engine.cores) + 1, *_TASK_ROWS))
@@ -132,7 +132,7 @@ class _Packer:
 
     def _merged(self, task: int, batches: Batches) -> Iterator[tuple[int, Graph, int]]:
         kind = np.dtype(np.uint64 if len(self.nodes) > NARROW_NODES else np.uint32)
-        pieces: dict[int, list[tuple[NDArray[Any], NDArray[Any]]]] = defaultdict(list)
+        pieces: dict[int, list[tuple[NDArray[Any], NDArray[Any] | None]]] = defaultdict(list)
         for batch in batches:
             arrays = binary_values(batch["keys"]), binary_values(batch["weights"])
             for number, wide, keys, weights in zip(
@@ -140,9 +140,9 @@ class _Packer:
             ):
                 # Stored events may be from when the nodes were fewer.
                 widened = keys.view(np.uint16).astype(np.uint32) if kind.itemsize == 8 and not wide else keys
-                pieces[number].append((widened.view(kind), weights.view(np.float64)))
+                pieces[number].append((widened.view(kind), weights.view(np.float64) if len(weights) else None))
         for number in range(self.bounds[task], self.bounds[task + 1]):
-            rows = _joined(pieces.pop(number, [(np.empty(0, kind), np.empty(0))]))
+            rows = joined_rows(pieces.pop(number, [(np.empty(0, kind), None)]))
             try:
                 said = Direction(self.graphs.directions[number])
                 graph, repeats = merge_rows(*rows, said, self.directed, self.nodes, self.options)
@@ -153,17 +153,8 @@ class _Packer:
             yield number, apply_weight_rules(graph, self.options), repeats
 
 
-def _joined(pieces: list[tuple[NDArray[Any], NDArray[Any]]]) -> tuple[NDArray[Any], NDArray[Any] | None]:
-    if len(pieces) == 1:
-        return pieces[0][0], pieces[0][1] if len(pieces[0][1]) else None
-    keys = np.concatenate([keys for keys, _ in pieces])
-    if not any(len(weights) for _, weights in pieces):
-        return keys, None
-    return keys, np.concatenate([weights if len(weights) else np.ones(len(keys)) for keys, weights in pieces])
-
-
 def _renumbered(keys: NDArray[np.uint8], numbers: NDArray[Any], wide: bool) -> NDArray[Any]:
-    """Keys on a fragment's own node numbers, as keys on the index; both ends of each are looked up at once."""
+    """Move keys from a fragment's own node numbers to the index, looking up both ends of each at once."""
     ends: NDArray[Any] = keys.view(np.uint32 if len(numbers) > NARROW_NODES else np.uint16)
     half = np.uint32 if wide else np.uint16
     unchanged = ((numbers == np.arange(len(numbers))) | (numbers < 0)).all()

@@ -1,6 +1,5 @@
 """What the driver learns from the fragments' outlines, and decides: the graphs, the node index and the direction."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -18,8 +17,8 @@ from graphdist.readers.edges import BadRow, Direction
 from graphdist.readers.files import graph_ids
 from graphdist.readers.options import ReadOptions
 from graphdist.readers.parsing import EMPTY
-from graphdist.readers.rules.columns import listing
-from graphdist.readers.rules.ordering import grown_index, natural_order, without
+from graphdist.readers.rules.alignment import Origin, shared_direction, shared_nodes
+from graphdist.readers.rules.ordering import natural_order
 from graphdist.readers.rules.rows import one_label_each
 
 _DISTINCT_EVERY = 1 << 21
@@ -27,7 +26,7 @@ _DISTINCT_EVERY = 1 << 21
 
 @dataclass(frozen=True)
 class Survey:
-    """A piece is one graph's share of one fragment."""
+    """The notes, nodes and pieces of all fragments. A piece is one graph's share of one fragment."""
 
     notes: list[Note]
     nodes: pa.Array  # distinct, in no order
@@ -45,8 +44,12 @@ class Survey:
         owners = np.repeat(np.arange(len(notes)), pc.list_value_length(table["graphs"]).to_numpy())
         return cls(notes, flat["nodes"].unique(), owners, flat["graphs"], flat["labels"], flat["counts"].to_numpy())
 
+    @property
+    def origins(self) -> list[Origin]:
+        return [Origin(note.path, Direction(note.direction), note.positions) for note in self.notes if note.form]
+
     def per_piece(self, values: Sequence[Any]) -> NDArray[Any]:
-        """A value of each fragment, for each of its pieces."""
+        """Repeat the value of each fragment for each of its pieces."""
         return np.array(values, np.int64)[self.fragments]
 
 
@@ -66,7 +69,7 @@ TIME = pa.timestamp("us", "UTC")
 
 
 def named_graphs(survey: Survey, stored: Sequence[str]) -> Graphs:
-    """The graphs of edge tables, or of files and stacks."""
+    """List the graphs that a graph column names, or else those that are whole files or members of stacks."""
     of_file = pc.starts_with(survey.names, WHOLE_FILE).to_numpy(zero_copy_only=False)
     kept = np.arange(len(of_file))
     if not of_file.all():
@@ -100,38 +103,15 @@ def named_graphs(survey: Survey, stored: Sequence[str]) -> Graphs:
 
 
 def node_index(survey: Survey, earlier: Sequence[str], declared: Sequence[str] | None, path: str) -> pa.Array:
-    found = survey.nodes
-    if declared is not None:
-        found = pa.array(declared, pa.string()).unique()
-        if outside := without(survey.nodes, found).to_pylist():
-            raise InputError(f"node {listing(sorted(outside), 3)} is not in {path}; add it there, or give no node set")
-    nodes = grown_index(earlier, found)
-    _check_positions(survey.notes, *((0, 0) if declared else (len(earlier), len(nodes))))
-    if not len(nodes):
-        raise InputError(
-            "the input has no edges and no nodes; if its graphs are all empty, list their nodes in --nodes"
-        )
-    return nodes
+    return shared_nodes(survey.origins, survey.nodes, earlier, declared, ReadOptions(nodes=path))
 
 
 def is_directed(survey: Survey, options: ReadOptions, earlier: bool | None) -> bool:
-    if options.directed is not None:
-        return options.directed
-    said = {note.direction: note.path for note in reversed(survey.notes) if note.form}
-    if Direction.DIRECTED in said and earlier is False:
-        raise InputError(
-            f"{said[Direction.DIRECTED]} is directed, and the run is not; add --undirected, or start a new run"
-        )
-    if Direction.DIRECTED in said and Direction.LISTED in said and earlier is None:
-        raise InputError(
-            f"{said[Direction.DIRECTED]} is directed, and {said[Direction.LISTED]} does not say; "
-            "choose with --directed or --undirected"
-        )
-    return earlier or Direction.DIRECTED in said
+    return shared_direction(survey.origins, earlier, options)
 
 
 def _outlines(batches: Batches) -> Batches:
-    """With a partition's node names given once, not in every fragment."""
+    """Strip a partition's fragments to their outlines, and give its distinct node names once, in the first."""
     outlines, names, waiting = [], [], 0
     for batch in batches:
         outlines.append(batch.select(OUTLINE.names[:-1]))
@@ -146,7 +126,7 @@ def _outlines(batches: Batches) -> Batches:
 
 
 def stored_ids(graphs: pa.Table, stored: pa.Table) -> pa.Table:
-    """A file that has got a namesake since a run read it keeps the id that it has there, which has fewer folders."""
+    """Give back its stored, shorter id to a file that now shares its name with a file in another folder."""
     digests = dict(zip(stored["graph"].to_pylist(), stored["digest"].to_pylist(), strict=True))
     ids = graphs["graph"].to_pylist()
     taken = set(ids)
@@ -161,29 +141,9 @@ def stored_ids(graphs: pa.Table, stored: pa.Table) -> pa.Table:
 
 
 def _file_ids(names: Sequence[str], stored: Sequence[str]) -> list[str]:
-    """A graph in a stack is known by its position, after its file's name if there are other files."""
+    """Name graphs after their files. One in a stack has its position, after the file's name if there are others."""
     places = [name[1:].partition(STACKED)[::2] for name in names]
     paths = list(dict.fromkeys(path for path, _ in places))
     ids = dict(zip(paths, graph_ids(paths, stored), strict=True))
     alone = len(paths) == 1 and not any("/" in graph for graph in stored)
     return [ids[path] if not place else place if alone else f"{ids[path]}/{place}" for path, place in places]
-
-
-def _check_positions(notes: Sequence[Note], earlier: int, nodes: int) -> None:
-    """Rows with no names can only be matched by position, so there must be equally many of them."""
-    unnamed = [note for note in notes if note.positions is not None]
-    if not unnamed:
-        return
-    usual = earlier or Counter(note.positions for note in unnamed).most_common(1)[0][0]
-    for note in unnamed:
-        if note.positions != usual:
-            like = next((f"{other.path} has" for other in unnamed if other.positions == usual), "the run has")
-            raise InputError(
-                f"{note.path} has {note.positions} nodes and {like} {usual}; a matrix with no names is matched by "
-                "position and never padded, so name the rows or leave the file out"
-            )
-    if nodes > (usual or 0):
-        raise InputError(
-            f"{unnamed[0].path} has no node names, and other graphs have nodes that are not among its positions 0 to "
-            f"{(usual or 0) - 1}; give names in all files or in none"
-        )

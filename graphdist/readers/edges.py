@@ -24,7 +24,10 @@ class Direction(IntEnum):
 
 @dataclass(frozen=True)
 class Edges:
-    """The rows of graph i are `counts[i]` in a row, and may go on in other Edges. Repeated pairs are still there."""
+    """Rows of edges, grouped by graph: graph i has `counts[i]` rows here, and may have more in other Edges.
+
+    Repeated pairs have not been merged yet.
+    """
 
     graphs: pa.Array  # names; a null stands for the file itself
     counts: NDArray[Any]
@@ -35,6 +38,11 @@ class Edges:
     labels: pa.Array | None = None
     direction: Direction = Direction.LISTED
     positional: bool = False  # the nodes have no names, and are known by their place in a matrix
+
+    @property
+    def positions(self) -> int | None:
+        """The size of the matrix, if its nodes have no names."""
+        return len(self.nodes) if self.positional else None
 
     @classmethod
     def of_one_graph(
@@ -53,7 +61,7 @@ class Edges:
 
 
 class BadRow(InputError):
-    """A row that cannot be read. Whoever knows where the rows came from words the message."""
+    """A row that cannot be read. The caller that knows the file adds its name to the message."""
 
     def __init__(self, row: int, cause: str) -> None:
         super().__init__(f"row {row + 1}: {cause}")
@@ -66,7 +74,7 @@ class BadRow(InputError):
 
 @contextmanager
 def library_reading(form: str) -> Iterator[None]:
-    """Other libraries' parsers raise all kinds of errors on a damaged file."""
+    """Turn whatever another library's parser raises on a damaged file into an InputError."""
     try:
         yield
     except GraphdistError:
@@ -80,7 +88,7 @@ def number_names(numbers: NDArray[Any]) -> pa.Array:
 
 
 def present(columns: Sequence[NDArray[Any]], size: int) -> NDArray[np.bool_]:
-    """Which of the numbers below `size` occur. A sample often shows that all do, and spares the full pass."""
+    """Mark the numbers below `size` that occur. A sample often shows that all do, and spares the full pass."""
     seen = np.zeros(size, np.bool_)
     stride = len(columns[0]) // (12 * size + 1)
     for step in (stride, 1) if stride > 1 else (1,):

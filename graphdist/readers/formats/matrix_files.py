@@ -15,7 +15,7 @@ from graphdist.readers.edges import Edges, library_reading, number_names
 from graphdist.readers.limits import STACKED_GRAPHS, check_expansion, check_nodes
 from graphdist.readers.options import ReadOptions
 from graphdist.readers.rules.columns import listing, typed_roles
-from graphdist.readers.rules.matrices import matrix_edges
+from graphdist.readers.rules.matrices import as_stack, matrix_edges
 
 _CELLS_AT_ONCE = 1 << 21
 
@@ -112,7 +112,7 @@ def _graphs(array: Any, options: ReadOptions) -> Iterator[Edges]:
     if array.ndim != 3:
         yield matrix_edges(array, options)
         return
-    stack = np.moveaxis(array, _graph_axis(array), 0)
+    stack = as_stack(array)
     if len(stack) > STACKED_GRAPHS:
         raise TooLargeError(f"it stacks {len(stack):,} graphs, and the limit for one file is {STACKED_GRAPHS:,}")
     step = max(1, _CELLS_AT_ONCE // max(stack.shape[1], 16) ** 2)
@@ -121,19 +121,6 @@ def _graphs(array: Any, options: ReadOptions) -> Iterator[Edges]:
         read = [(place, _stacked_edges(place, matrix, options)) for place, matrix in matrices]
         for _, run in groupby(read, lambda graph: graph[1].direction):
             yield _together(*zip(*run, strict=True))
-
-
-def _graph_axis(array: Any) -> int:
-    axes = [axis for axis, (a, b) in ((0, array.shape[1:]), (2, array.shape[:2])) if a == b]
-    shape = "×".join(map(str, array.shape))
-    if len(axes) == 2 and array.dtype.kind in "biuf":
-        mirrors = {0: array.transpose(0, 2, 1), 2: array.transpose(1, 0, 2)}
-        axes = [axis for axis in axes if np.allclose(array, mirrors[axis], equal_nan=True)][:1]
-        if not axes:
-            raise InputError(f"in a {shape} stack the graph axis may be first or last; save a file for each graph")
-    if not axes or not array.size:
-        raise InputError(f"a stack is graphs×n×n or n×n×graphs, and this is {shape}")
-    return axes[0]
 
 
 def _stacked_edges(place: int, matrix: Any, options: ReadOptions) -> Edges:

@@ -57,6 +57,22 @@ def matrix_edges(matrix: Any, options: ReadOptions, names: Sequence[str] | None 
     return Edges.of_one_graph(nodes, rows, columns, weights, direction, positional=names is None)
 
 
+def as_stack(array: NDArray[Any]) -> NDArray[Any]:
+    """Return a 3-D array with its graph axis first. Of a cube, that is the axis whose slices are symmetric."""
+    axes = [axis for axis, (a, b) in ((0, array.shape[1:]), (2, array.shape[:2])) if a == b]
+    shape = "×".join(map(str, array.shape))
+    if len(axes) == 2 and array.dtype.kind in "biuf":
+        mirrors = {0: array.transpose(0, 2, 1), 2: array.transpose(1, 0, 2)}
+        axes = [axis for axis in axes if np.allclose(array, mirrors[axis], equal_nan=True)][:1]
+        if not axes:
+            raise InputError(
+                f"in a {shape} stack the graph axis may be first or last; give a file or an array for each graph"
+            )
+    if not axes or not array.size:
+        raise InputError(f"a stack is graphs×n×n or n×n×graphs, and this is {shape}")
+    return np.moveaxis(array, axes[0], 0)
+
+
 @lru_cache(maxsize=1)
 def _positions(n: int) -> pa.Array:
     return number_names(np.arange(n))

@@ -1,4 +1,4 @@
-"""One graph's rows, in any order and with repeats, as a Graph: the rules for duplicates and direction."""
+"""The rules for duplicates and direction, which turn one graph's rows, in any order, into a Graph."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -13,14 +13,23 @@ from graphdist.readers.options import ReadOptions
 
 Weights = NDArray[np.float64] | None
 _ROUNDING = 1e-9
-_CELLS_PER_ROW = 3
 _ASK = "say which it is with --directed or --undirected"
+
+
+def joined_rows(parts: Sequence[tuple[NDArray[Any], Weights]]) -> tuple[NDArray[Any], Weights]:
+    """Concatenate the keys and weights of one graph's parts."""
+    if len(parts) == 1:
+        return parts[0]
+    keys = np.concatenate([keys for keys, _ in parts])
+    if all(weights is None for _, weights in parts):
+        return keys, None
+    return keys, np.concatenate([np.ones(len(keys)) if weights is None else weights for keys, weights in parts])
 
 
 def merge_rows(
     keys: NDArray[Any], weights: Weights, said: Direction, directed: bool, nodes: Sequence[Any], options: ReadOptions
 ) -> tuple[Graph, int]:
-    """The graph of rows given as `edge_keys`, before the weight rules, and how many rows repeated a pair.
+    """Return the graph of some rows, before the weight rules, and the number of rows that repeated a pair.
 
     `said` is what their file says of its direction, and `directed` is the collection's.
     """
@@ -56,13 +65,6 @@ def _sorted(keys: NDArray[Any], weights: Weights) -> tuple[NDArray[Any], Weights
     if keys.itemsize == 8:
         order = np.argsort(keys)
         return keys[order], weights[order]
-    sources, targets = key_ends(keys)
-    if (side := int(keys.view(np.uint16).max()) + 1) ** 2 < _CELLS_PER_ROW * len(keys):
-        # The rows of a nearly full matrix are sorted by putting each in its cell, unless two share one.
-        rows_at = np.full(side * side, -1, np.int32)
-        rows_at[sources.astype(np.intp) * side + targets] = np.arange(len(keys), dtype=np.int32)
-        if len(order := rows_at[rows_at >= 0].astype(np.intp)) == len(keys):
-            return keys.take(order), weights.take(order)
     # Sorting keys with their row numbers attached is several times as fast as argsort.
     tagged = np.arange(len(keys), dtype=np.uint64)
     tagged.view(np.uint32)[1::2] = keys
@@ -72,7 +74,7 @@ def _sorted(keys: NDArray[Any], weights: Weights) -> tuple[NDArray[Any], Weights
 
 
 def _combined(keys: NDArray[Any], weights: Weights, rule: str | None, nodes: Sequence[Any]) -> tuple[Any, Weights]:
-    """Sorted rows with one left of each run of equal keys."""
+    """Combine the sorted rows that have equal keys into one row each."""
     starts = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1]])
     counts = np.diff(starts, append=len(keys))
     if weights is None:
@@ -99,7 +101,7 @@ def _combined(keys: NDArray[Any], weights: Weights, rule: str | None, nodes: Seq
 
 
 def _refuse_doubtful_direction(keys: NDArray[Any], weights: Weights, nodes: Sequence[Any]) -> None:
-    """An undirected edge list has every pair one way round, or every pair both ways with one weight."""
+    """Refuse an edge list unless it has every pair one way round, or every pair both ways with one weight."""
     turned, turned_weights = _sorted(_reversed(keys), weights)
     if not np.array_equal(keys, turned):
         answered = turned[np.searchsorted(turned, keys).clip(max=len(keys) - 1)] == keys

@@ -12,7 +12,7 @@ _DIGITS = re.compile("[0-9]+")
 
 
 def natural_order(ids: pa.Array | pa.ChunkedArray) -> NDArray[np.int64]:
-    """The positions of the ids, in order. Spelling decides between `007` and `7`."""
+    """Return the positions that sort the ids. Spelling decides between `007` and `7`."""
     if pc.all(pc.ascii_is_decimal(ids)).as_py():
         digits = pc.ascii_ltrim(ids, "0")
         keys = {"length": pc.binary_length(digits), "digits": digits}
@@ -32,7 +32,7 @@ def without(ids: pa.Array, others: pa.Array) -> pa.Array:
 
 
 def grown_index(known: Sequence[str], found: pa.Array) -> pa.Array:
-    """A node index only grows at its end: the known ids, then the other distinct ids that were found, in order."""
+    """Append the ids that are new to a node index, in natural order. Known ids never move."""
     index = pa.array(known, pa.string())
     new = without(found, index) if known else found
     return pa.concat_arrays([index, new.take(natural_order(new))])

@@ -8,7 +8,7 @@ from graphdist.readers.options import ReadOptions
 
 
 def apply_weight_rules(graph: Graph, options: ReadOptions) -> Graph:
-    """In order: --self-loops, --negative, --threshold, --density, --weights."""
+    """Apply these options, in order: --self-loops, --negative, --threshold, --density, --weights."""
     if options.self_loops == "drop":
         graph = graph.without_loops()
     if graph.weights is not None and options.negative != "split":
@@ -34,7 +34,7 @@ def apply_weight_rules(graph: Graph, options: ReadOptions) -> Graph:
 
 
 def _strongest(graph: Graph, density: float) -> Graph:
-    """Edges that tie with the weakest one kept are kept too: any choice among them would depend on node order."""
+    """Keep the strongest edges and all that tie with them, as a choice among ties would depend on node order."""
     wanted = round(density * graph.n * (graph.n - 1) / (1 if graph.directed else 2))
     sizes = np.abs(graph.values)
     proper = sizes[graph.sources != graph.targets]
