@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from graphdist.analysis.anomalies.outliers import neighbors_needed
 from graphdist.analysis.anomalies.verdicts import Verdicts
-from graphdist.analysis.inputs import AnalysisInput, is_ordered
+from graphdist.analysis.inputs import AnalysisInput
 from graphdist.analysis.matrix.space import open_space
 from graphdist.analysis.options import AnalysisOptions
 from graphdist.analysis.study import Study, study
@@ -23,7 +23,7 @@ from graphdist.report.page import render_page
 from graphdist.runs import layout
 from graphdist.runs.run import Run
 from graphdist.storage.parquet import parquet_bytes
-from graphdist.workflows.judge import judge_outliers, judge_sequence, period_in_graphs
+from graphdist.workflows.judge import check_period, judge_outliers, judge_sequence
 from graphdist.workflows.report import chapter
 
 _PART = "part-00000.parquet"
@@ -41,9 +41,7 @@ def check_options(options: AnalysisOptions, graphs: pa.Table, labels: pa.Table) 
     """Refuse what cannot be done for these graphs, before any distance is computed."""
     if options.clusters != "auto" and options.clusters > graphs.num_rows:
         raise UsageError(f"--clusters {options.clusters} is more than the {graphs.num_rows:,} graphs; ask for fewer")
-    if options.period is not None and not is_ordered(options, graphs):
-        raise UsageError("--period needs a sequence; add --ordered, or read events with --window")
-    period_in_graphs(options, graphs)
+    check_period(options, graphs)
     columns = labels.column_names
     for flag, name in [("--strata", options.strata), *(("--test", name) for name in options.test)]:
         if name is not None and name not in columns:

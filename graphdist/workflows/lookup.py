@@ -1,13 +1,12 @@
 """Finds the graphs that a name on the command line stands for."""
 
-import difflib
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from graphdist.errors import UsageError
+from graphdist.errors import UsageError, suggestion
 from graphdist.runs import layout
 from graphdist.runs.run import Run
 
@@ -34,8 +33,7 @@ def suggest_graph(run: Run, name: str) -> str:
     """Return advice for a name that was not found."""
     ids = run.graphs["graph"].to_pylist()
     labels = pc.unique(run.graphs["label"].drop_null()).to_pylist()
-    close = difflib.get_close_matches(name, [*ids, *labels], n=1)
-    return f"did you mean {close[0]!r}?" if close else f"graph ids look like {ids[0]!r}"
+    return suggestion(name, [*labels, *ids], f"graph ids look like {ids[0]!r}")
 
 
 def select_graphs(run: Run, spec: str, *names: str) -> list[Selection]:

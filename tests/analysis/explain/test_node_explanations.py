@@ -5,13 +5,14 @@ from scipy.sparse import csr_array
 
 from graphdist.analysis.explain import edge_changes as edges
 from graphdist.analysis.explain.node_effects import node_effects, row_products
-from graphdist.analysis.explain.node_terms import excess_terms, node_terms
-from graphdist.distances.pairwise import distance_matrix, fit_frame
+from graphdist.analysis.explain.node_terms import excess_terms
+from graphdist.distances.pairwise import distance_matrix
 from graphdist.distances.rows import node_rows
 from graphdist.graphs.graph import Graph
 from graphdist.measures.measure import Frame
 from graphdist.measures.registry import BUILT_IN, parse_measure
 from graphdist.workflows import node_slabs
+from tests.support.accuracy import fitted_frame
 
 NODES = 12
 # These scale the sum, by the graphs' totals or the number of nodes.
@@ -26,8 +27,8 @@ def matrix_of(seed, density, directed=False, low=1):
 
 def terms_and_distance(spec, matrices, directed):
     measure, graphs = parse_measure(spec), [Graph.from_dense(matrix, directed=directed) for matrix in matrices]
-    frame = fit_frame(measure, Frame([str(k) for k in range(NODES)], directed), graphs)
-    terms = node_terms(*(node_rows(measure, graph, frame) for graph in graphs), measure)
+    frame = fitted_frame(measure, Frame([str(k) for k in range(NODES)], directed), graphs)
+    terms = measure.node_terms(*(node_rows(measure, graph, frame) for graph in graphs))
     return terms, distance_matrix(None, measure, frame, graphs)[0, 1]
 
 
@@ -66,7 +67,7 @@ def test_a_hub_that_does_nothing_new_has_no_excess():
 
     odd, ged = star(9), parse_measure("ged")
     odd[1:6, 1:6] = 2 * (1 - np.eye(5))
-    assert node_terms([odd], [star(0)], ged).argmax() == 0
+    assert ged.node_terms([odd], [star(0)]).argmax() == 0
     assert set(np.argsort(-excess_terms([odd], [[star(k)] for k in range(5)], ged))[:5]) == {1, 2, 3, 4, 5}
 
 
