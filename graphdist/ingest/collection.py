@@ -16,12 +16,13 @@ from graphdist.ingest.fragments import WHOLE_FILE
 from graphdist.ingest.packing import PIECES, indexed_pieces, pack_graphs
 from graphdist.ingest.reading import ReadPlan, table_fragments
 from graphdist.ingest.summary import reading_summary
-from graphdist.ingest.survey import Survey, is_directed, named_graphs, node_index, stored_ids
+from graphdist.ingest.survey import Survey, named_graphs, stored_ids
 from graphdist.readers.files import list_sources
-from graphdist.readers.formats.parquet import typed_roles_of
+from graphdist.readers.formats.parquet import table_roles
 from graphdist.readers.labels.side_tables import read_node_set
 from graphdist.readers.options import ReadOptions
-from graphdist.readers.rules.columns import listing, typed_roles
+from graphdist.readers.rules.alignment import shared_direction, shared_nodes
+from graphdist.readers.rules.columns import given_roles, listing
 from graphdist.readers.rules.ordering import natural_order
 from graphdist.readers.rules.windows import Windows
 
@@ -64,7 +65,7 @@ def ingest(
 
     Files that are set `aside`, such as the labels, are no graphs even if they lie among them.
     """
-    typed_roles(options.columns)
+    given_roles(options.columns)
     windows, store = Windows.of(options), engine.store
     with engine.progress.stage("read"):
         sources, skipped = list_sources(store, inputs, options.include)
@@ -92,7 +93,7 @@ def ingest_table(
 ) -> Collection:
     """Pack edge rows that the engine has already. `nodes` is the node set, as --nodes would give it."""
     windows = Windows.of(options)
-    if "graph" not in typed_roles_of(schema, options) and not windows:
+    if "graph" not in table_roles(schema, options) and not windows:
         raise InputError(
             f"the edge table has no graph column among {listing(schema.names)}; name it with graph=NAME in columns"
         )
@@ -129,13 +130,8 @@ def _collection(
         graphs = named_graphs(survey, stored["graph"].to_pylist() if stored else [])
     if options.nodes:
         declared = read_node_set(engine.store, options.nodes, set(survey.nodes.to_pylist()))
-    nodes = node_index(survey, earlier.nodes if earlier else [], declared, options.nodes or "the given nodes")
-    if earlier and options.density and len(nodes) > len(earlier.nodes):
-        raise InputError(
-            f"node {nodes[len(earlier.nodes)]} is new, and --density cut the stored graphs to a share of fewer pairs; "
-            "start a new run, with all nodes that are to come in --nodes"
-        )
-    directed = is_directed(survey, options, earlier.directed if earlier else None)
+    nodes = shared_nodes(survey.origins, survey.nodes, earlier.nodes if earlier else [], declared, options)
+    directed = shared_direction(survey.origins, earlier.directed if earlier else None, options)
     pieces = ledger = indexed_pieces(engine, fragments, nodes)
     if log:
         pieces = ledger = engine.persist(pieces)

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from graphdist import __version__
 from graphdist.analysis.anomalies import scores as anomaly_scores
 from graphdist.analysis.codes import encode
-from graphdist.analysis.findings import Summary, size_of
+from graphdist.analysis.findings import size_of
 from graphdist.analysis.inputs import LABEL, AnalysisInput
 from graphdist.analysis.study import Study
 from graphdist.report.figures import Figure, rounded
@@ -54,7 +54,7 @@ class Origin(NamedTuple):
 
 
 def page_content(
-    collection: AnalysisInput, summary: Summary, chapters: Mapping[str, Chapter], origin: Origin
+    collection: AnalysisInput, summary: dict[str, Any], chapters: Mapping[str, Chapter], origin: Origin
 ) -> dict[str, Any]:
     figures = (figure for chapter in chapters.values() for figure in chapter.figures.values() if figure)
     shown = sorted({row for figure in figures for row in figure["rows"]})
@@ -89,7 +89,7 @@ def page_content(
     }
 
 
-def _measure(spec: str, found: Summary, chapter: Chapter, labels: Sequence[str | None]) -> dict[str, Any]:
+def _measure(spec: str, found: dict[str, Any], chapter: Chapter, labels: Sequence[str | None]) -> dict[str, Any]:
     brief = {key: value for key, value in found.items() if key not in _LONG_LISTS}
     flags = [
         {key: _cut(value) if isinstance(value, str) else value for key, value in flag.items()}
@@ -109,7 +109,7 @@ def _measure(spec: str, found: Summary, chapter: Chapter, labels: Sequence[str |
     }
 
 
-def _clusters(found: Summary, study: Study, labels: Sequence[str | None]) -> list[dict[str, Any]]:
+def _clusters(found: dict[str, Any], study: Study, labels: Sequence[str | None]) -> list[dict[str, Any]]:
     sizes, codes = study.cohesion.sizes, study.clustering.codes
     silhouettes = rounded(np.bincount(codes, study.cohesion.silhouettes()) / sizes)
 

@@ -64,7 +64,7 @@ def rounded(values: Floats) -> list[float | None]:
 
 def _map(collection: AnalysisInput, space: Space, study: Study, verdicts: Verdicts, limits: Limits) -> Figure:
     """A sample of the held graphs, and the flagged ones among them wherever they fall in the sampling order."""
-    held = collection.subjects.order[: len(space.held)]
+    held = collection.order[: len(space.held)]
     flagged = np.isin(collection.analyzed, verdicts.rows[verdicts.worst(limits.flagged)])
     odd = held[flagged[held]]
     shown = np.union1d(held[: limits.on_map], odd)
@@ -85,7 +85,7 @@ def _heat_map(collection: AnalysisInput, space: Space, study: Study, limits: Lim
     places = _spaced(len(space.held), limits.on_heat_map)
     if not collection.sequence:
         # Evenly spaced graphs could fall in step with groups that take turns.
-        places = np.searchsorted(space.held, np.sort(collection.subjects.order[: len(places)]))
+        places = np.searchsorted(space.held, np.sort(collection.order[: len(places)]))
     shown, tree = space.held[places], study.clustering.tree
     clusters = study.clustering.codes[shown]
     along_tree = places if tree is None else np.argsort(_leaves(tree))[places]

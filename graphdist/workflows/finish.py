@@ -1,10 +1,10 @@
 """The last stages of every command that writes a run: labels, analysis, and publishing."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import pyarrow as pa
 
+from graphdist.analysis.summary import Summary
 from graphdist.engines.engine import Engine
 from graphdist.readers.labels.resolve import display_names, resolve_labels
 from graphdist.runs import layout
@@ -37,7 +37,7 @@ def labelled_tables(store: Store, graphs: pa.Table, nodes: Sequence[str], settin
 
 def analyze_and_publish(
     engine: Engine, writer: Writer, tables: Mapping[str, pa.Table], manifest: Manifest, settings: Settings
-) -> dict[str, Any] | None:
+) -> Summary | None:
     """Analyze what is staged and publish it all. Gives the summary, unless there is to be no analysis."""
     for name, table in tables.items():
         writer.put(name, parquet_bytes(table))

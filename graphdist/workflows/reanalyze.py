@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from graphdist.analysis.summary import Summary
 from graphdist.engines.engine import Engine
 from graphdist.runs.publishing import writing
 from graphdist.runs.run import Run
@@ -10,7 +11,7 @@ from graphdist.workflows.finish import analyze_and_publish, labelled_tables
 from graphdist.workflows.settings import over_stored
 
 
-def reanalyze(engine: Engine, root: str, given: Mapping[str, Any]) -> dict[str, Any]:
+def reanalyze(engine: Engine, root: str, given: Mapping[str, Any]) -> Summary:
     """Publish a new analysis under the given settings, which later appends keep, and give its summary."""
     with writing(engine.store, root) as writer:
         run = Run(engine.store, writer.root)

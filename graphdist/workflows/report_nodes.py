@@ -56,7 +56,7 @@ class ReportNodes:
 
     def _contrast(self, codes: Codes, names: Sequence[str], clusters: bool) -> Contrast | None:
         largest = np.sort(np.argsort(-group_sizes(codes), kind="stable")[:2]).tolist()
-        order, most = self._collection.subjects.order, min(max(self._graphs_left, 0) // 2, _MOST_IN_GROUP)
+        order, most = self._collection.order, min(max(self._graphs_left, 0) // 2, _MOST_IN_GROUP)
         sides = [self._collection.analyzed[order[codes[order] == group][:most]] for group in largest]
         if len(sides) < 2 or min(map(len, sides)) < _FEWEST_IN_GROUP:
             return None

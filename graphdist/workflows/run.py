@@ -11,6 +11,7 @@ import pyarrow as pa
 import xxhash
 
 from graphdist import __version__
+from graphdist.analysis.summary import Summary
 from graphdist.distances.estimate import refusals
 from graphdist.distances.roster import renumbered
 from graphdist.engines.engine import Engine
@@ -38,7 +39,7 @@ _PACKAGES = ("numpy", "scipy", "pyarrow", "numba", "sklearn", "gensim", "pyspark
 class Outcome(NamedTuple):
     root: str
     added: int | None  # graphs; None if the folder was left as it was
-    summary: dict[str, Any] | None
+    summary: Summary | None
 
 
 def run(engine: Engine, inputs: Sequence[str], out: str, settings: Settings) -> Outcome:
@@ -50,7 +51,7 @@ def run(engine: Engine, inputs: Sequence[str], out: str, settings: Settings) -> 
         if store.stat(f"{writer.root}/{layout.MANIFEST}") and not settings.run.overwrite:
             done = Run(store, writer.root)
             if writer.recovered and (done.manifest.settings, done.manifest.batches[-1].inputs) == (stored, inputs):
-                return Outcome(writer.root, done.graphs.num_rows, done.summary)
+                return Outcome(writer.root, done.graphs.num_rows, msgspec.convert(done.summary, Summary | None))
             raise UsageError(f"{out} holds a finished run; add --overwrite to replace it, or use append to add to it")
         _refuse_inputs_within(writer.root, inputs)
         writer.remove(*layout.PUBLISHED)
@@ -78,7 +79,11 @@ def append(engine: Engine, inputs: Sequence[str], out: str, given: Mapping[str, 
             return _add_batch(Staging(engine, writer), earlier, inputs, collection, changes, measures, settings)
         engine.release(collection.packed)
         # After a crash while publishing, nobody has been told of that batch yet.
-        return Outcome(writer.root, earlier.manifest.batches[-1].graphs if writer.recovered else None, earlier.summary)
+        return Outcome(
+            writer.root,
+            earlier.manifest.batches[-1].graphs if writer.recovered else None,
+            msgspec.convert(earlier.summary, Summary | None),
+        )
 
 
 def _add_batch(
