@@ -21,7 +21,7 @@ def labelled(matrix: Any, ids: Sequence[Any], name: str) -> pd.DataFrame:
 
 
 def refuse_matrix_past_memory(rows: int, columns: int, bytes_per_cell: int = 16) -> None:
-    """By default a cell is held twice: in its tile, and in the whole."""
+    """Refuse a matrix that does not fit in free memory. By default each value is held twice, in a tile and whole."""
     needed = bytes_per_cell * rows * columns
     if needed > _SURELY_FITS and needed > (free := default_memory()):
         raise TooLargeError(

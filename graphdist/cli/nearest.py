@@ -1,4 +1,4 @@
-"""`graphdist nearest`."""
+"""The command `graphdist nearest`."""
 
 import json
 from typing import Any
@@ -38,6 +38,8 @@ def command(root: str, query: str, measure: str | None, top: int, as_json: bool,
         click.echo(json.dumps(msgspec.to_builtins(found), indent=2))
         return
     header = ["graph", "rank", "neighbor", found.measure, "label"]
-    columns = len(header) - all(each.label is None for each in found.neighbors)
+    if all(each.label is None for each in found.neighbors):
+        header.remove("label")
+    columns = len(header)
     rows = [[each.graph, each.rank, each.neighbor, each.distance, each.label][:columns] for each in found.neighbors]
-    click.echo(format_table([printable(title) for title in header[:columns]], rows, ".6g"))
+    click.echo(format_table([printable(title) for title in header], rows, ".6g"))

@@ -28,7 +28,7 @@ def add_l1(matrix: NDArray[Any], tile: Tile, totals: NDArray[np.float64]) -> Non
 
 
 def _needs_float64(panel: NDArray[np.float32]) -> bool:
-    """Whether float32 could round a sum of whole (or, on a diagonal, half) numbers, which must stay exact."""
+    """Tell whether float32 could round a sum of whole (or, on a diagonal, half) numbers, which must stay exact."""
     if 4 * _RUN * max(float(panel.max()), -float(panel.min())) < 2**24:
         return False
     return any((np.rint(2 * row) == 2 * row).all() for row in panel)
@@ -36,7 +36,7 @@ def _needs_float64(panel: NDArray[np.float32]) -> bool:
 
 @intrinsic
 def _gap(context: Any, a: Any, b: Any) -> Any:
-    """|a − b| of floats; the number of differing bits of integers."""
+    """Return |a − b| of floats, or the number of differing bits of integers."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         if isinstance(a, types.Integer):
@@ -49,7 +49,7 @@ def _gap(context: Any, a: Any, b: Any) -> Any:
 
 @kernel(fastmath=REORDER_SUMS, inline="always")
 def _four_by_four(first: Any, second: Any, i: int, j: int, start: int, stop: int, sums: Any) -> None:
-    """Sixteen sums at once, so that eight loads feed them all. Rows past the end repeat the last one."""
+    """Compute sixteen sums at once, so that eight loads feed them all. Rows past the end repeat the last one."""
     last_i, last_j = len(first) - 1, len(second) - 1
     a0, a1 = first[i, start:stop], first[min(i + 1, last_i), start:stop]
     a2, a3 = first[min(i + 2, last_i), start:stop], first[min(i + 3, last_i), start:stop]

@@ -9,14 +9,14 @@ from graphdist.numerics.jit import kernel
 
 
 class Nearest:
-    """For each of some graphs, the nearest offered so far, in order. Ties go to the lower neighbour number."""
+    """Keeps the nearest neighbours offered so far for each graph, in order. Ties go to the lower number."""
 
     def __init__(self, graphs: int, keep: int) -> None:
         self.distances = np.full((graphs, keep), np.inf)
         self.neighbors = np.full((graphs, keep), -1, np.int32)
 
     def offer_matrix(self, distances: NDArray[np.float64], neighbors: NDArray[np.int32]) -> None:
-        """A row for each graph and a column for each of these neighbours; infinity is no offer."""
+        """Offer a row for each graph and a column for each of these neighbours. Infinity is skipped."""
         by_column = distances.flags.f_contiguous and not distances.flags.c_contiguous
         stored = np.ascontiguousarray(distances.T if by_column else distances)
         _offer_matrix(stored, by_column, neighbors, self.distances, self.neighbors)
@@ -25,7 +25,7 @@ class Nearest:
         _offer_each(graphs, neighbors, distances, self.distances, self.neighbors)
 
     def found(self) -> tuple[NDArray[Any], NDArray[Any], NDArray[np.int32], NDArray[np.float64]]:
-        """Graph, rank from 0, neighbour and distance of each entry."""
+        """Return the graph, the rank from 0, the neighbour and the distance of each entry."""
         graphs, ranks = np.nonzero(self.neighbors >= 0)
         return graphs, ranks, self.neighbors[graphs, ranks], self.distances[graphs, ranks]
 

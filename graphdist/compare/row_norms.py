@@ -23,7 +23,7 @@ def row_norm_totals(stacks: Sequence[DenseStack], tile: Tile, width: int) -> NDA
 
 
 def _add_narrow(by_node: NDArray[np.float64], tile: Tile, totals: NDArray[np.float64]) -> None:
-    """Directly, vectorised across graphs."""
+    """Add the norms of narrow rows directly, vectorised across graphs."""
     step = max(1, _CACHE_VALUES // by_node[0].size)
     for start in range(0, len(by_node), step):
         nodes = np.ascontiguousarray(by_node[start : start + step].transpose(0, 2, 1))
@@ -31,7 +31,7 @@ def _add_narrow(by_node: NDArray[np.float64], tile: Tile, totals: NDArray[np.flo
 
 
 def _add_wide(by_node: NDArray[np.float64], tile: Tile, totals: NDArray[np.float64]) -> None:
-    """By a float64 product for each node, a band of graphs at a time so that the products stay in cache."""
+    """Add the norms of wide rows from a float64 product per node, for few graphs at a time to stay in cache."""
     norms = np.vecdot(by_node, by_node)
     step = max(1, 2 * _CACHE_VALUES // (min(tile.rows, _GRAPHS_PER_PRODUCT) * tile.shape[1]))
     for start in range(0, len(by_node), step):

@@ -20,7 +20,7 @@ _MIN_FLOAT32_GRAPHS, _MIN_FLOAT32_LENGTH = 16, 3072
 
 
 def squared_totals(stacks: Sequence[DenseStack], tile: Tile, digests: NDArray[Any]) -> NDArray[np.float64]:
-    """Graphs with equal `digests` are copies, whose totals the caller sets to 0."""
+    """Sum the squared differences. Graphs with equal `digests` are copies, whose totals the caller sets to 0."""
     if tile.graphs < _MIN_FLOAT32_GRAPHS or sum(stack.length for stack in stacks) < _MIN_FLOAT32_LENGTH:
         return _by_gram(stacks, tile, np.float64)[0]
     with np.errstate(over="ignore", invalid="ignore"):
@@ -52,7 +52,7 @@ def _by_gram(stacks: Sequence[DenseStack], tile: Tile, dtype: DTypeLike) -> tupl
 
 
 def _linked_groups(links: NDArray[np.bool_], bipartite: bool) -> Iterator[tuple[NDArray[Any], NDArray[Any]]]:
-    """The rows and columns of each connected component that has a link."""
+    """Yield the rows and columns of each connected component that has a link."""
     if not bipartite:
         links = links | links.T
         np.fill_diagonal(links, links.any(axis=1))

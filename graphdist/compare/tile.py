@@ -63,7 +63,7 @@ class SparseStack:
 def panels(
     stacks: Sequence[DenseStack], dtype: DTypeLike, step: int = 1, centred: bool = False
 ) -> Iterator[NDArray[Any]]:
-    """The graphs × columns matrix in pieces of a multiple of `step` columns. Each piece overwrites the last."""
+    """Yield the graphs × columns matrix in pieces of a multiple of `step` columns. Each piece overwrites the last."""
     count = len(stacks[0].vectors) if stacks else 1
     most = max(step, _PANEL_BYTES // (count * np.dtype(dtype).itemsize))
     spans = [-(-stack.length // (-(-stack.length // most) * step)) * step for stack in stacks]

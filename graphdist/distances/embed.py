@@ -1,6 +1,5 @@
 """The fit and embed stages: packed graphs in, cells out."""
 
-from dataclasses import replace
 from math import ceil
 
 import numpy as np
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from graphdist.distances.cells import CELLS, CellLayout, FlatEmbedding, cell_rows, flat_embeddings
 from graphdist.distances.estimate import sample_size
 from graphdist.distances.graph_set import GraphSet
-from graphdist.distances.roster import Roster, keyed
+from graphdist.distances.roster import keyed
 from graphdist.distances.rows import sign_parts
 from graphdist.engines.engine import Batches, Data, Engine
 from graphdist.graphs.graph import Graph
@@ -80,11 +79,7 @@ def embed_graphs(engine: Engine, cell_layout: CellLayout, graphs: GraphSet) -> D
 
 def graph_scalars(engine: Engine, cell_layout: CellLayout, graphs: GraphSet) -> NDArray[np.float64]:
     """Compute the measure's scalars: a row for each scalar and a column for each graph."""
-    return _scalars(engine, cell_layout.measure, cell_layout.frame, graphs)
-
-
-def _scalars(engine: Engine, measure: Measure, frame: Frame, graphs: GraphSet) -> NDArray[np.float64]:
-    numbers = graphs.roster.numbers
+    measure, frame, numbers = cell_layout.measure, cell_layout.frame, graphs.roster.numbers
     count = len(measure.scalars(Graph(frame.n, frame.directed, np.empty(0, np.uint32))))
     if not count:
         return np.empty((0, len(numbers)))
@@ -98,15 +93,3 @@ def _scalars(engine: Engine, measure: Measure, frame: Frame, graphs: GraphSet) -
     rows = np.frombuffer(content).reshape(-1, 1 + count)
     rows = rows[np.argsort(rows[:, 0])]
     return rows[np.searchsorted(rows[:, 0], numbers), 1:].T
-
-
-def fit(engine: Engine, measure: Measure, frame: Frame, packed: Data, roster: Roster) -> Frame:
-    return replace(frame, state=fit_state(engine, measure, frame, GraphSet(roster, packed)))
-
-
-def embed(engine: Engine, cell_layout: CellLayout, packed: Data, roster: Roster) -> Data:
-    return embed_graphs(engine, cell_layout, GraphSet(roster, packed))
-
-
-def gather_scalars(engine: Engine, measure: Measure, frame: Frame, packed: Data, roster: Roster) -> NDArray[np.float64]:
-    return _scalars(engine, measure, frame, GraphSet(roster, packed))

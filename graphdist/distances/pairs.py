@@ -1,4 +1,4 @@
-"""What becomes of a join's tiles: rows of pairs, or one matrix on the driver."""
+"""Turns the tiles of a join into rows of pairs, or into one matrix on the driver."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ _TILES = pa.schema([("top", pa.int32()), ("left", pa.int32()), ("columns", pa.in
 
 
 def pair_rows(engine: Engine, join: Join, cells: Data, spec: str) -> Data:
-    """Each pair once, with the graph that comes first in the collection as `graph_a`."""
+    """Write each pair once, with the graph that comes first in the collection as `graph_a`."""
     all_ids, all_places = join.roster.ids, join.roster.places
 
     def to_rows(tile: Tile, members: NDArray[Any], distances: NDArray[np.float64]) -> Batches:
@@ -39,7 +39,7 @@ def pair_rows(engine: Engine, join: Join, cells: Data, spec: str) -> Data:
 
 
 def pair_matrix(engine: Engine, join: Join, cells: Data) -> NDArray[np.float64]:
-    """The square matrix of all graphs; or, if there are old ones, old × new."""
+    """Collect the square matrix of all graphs or, if there are old ones, the old × new matrix."""
 
     def to_bytes(tile: Tile, members: NDArray[Any], distances: NDArray[np.float64]) -> Batches:
         corner = [[members[0]], [members[tile.second.start]], [tile.shape[1]]]
@@ -65,7 +65,7 @@ def mirrored(distances: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def coded(indices: NDArray[Any], texts: pa.Array) -> pa.DictionaryArray:
-    """Text that is never spelled out row by row: Parquet stores it in just this form."""
+    """Make a dictionary-encoded text column, which Parquet stores without expanding it."""
     return pa.DictionaryArray.from_arrays(indices.astype(np.int32, copy=False), texts, safe=False)
 
 

@@ -1,4 +1,4 @@
-"""The graphs that take part in a stage, as far as the driver knows them."""
+"""What the driver knows about the graphs that take part in a stage."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +12,7 @@ from graphdist.engines.engine import Data, Engine
 
 @dataclass(frozen=True)
 class Roster:
-    """Row-aligned facts about some graphs."""
+    """Facts about some graphs, with one row for each graph in every array."""
 
     numbers: NDArray[Any]  # as in the `graph` column of packed rows and cells
     ids: pa.Array
@@ -24,7 +24,7 @@ class Roster:
 
     @classmethod
     def of(cls, graphs: pa.Table) -> Roster:
-        """From a collection's table, or from a run's catalogue, which numbers graphs by `serial`."""
+        """Build from a collection's table, or from a run's catalogue, which numbers graphs by `serial`."""
         places = np.arange(graphs.num_rows)
         numbers = graphs["serial"].to_numpy() if "serial" in graphs.column_names else places
         digests = np.array(graphs["digest"].to_pylist(), np.bytes_)
@@ -50,7 +50,7 @@ class Roster:
 
 
 def by_graph(numbers: ArrayLike, values: ArrayLike) -> NDArray[np.int32]:
-    """A table for `assign`: a value for each of these graph numbers, and one far below zero for any other."""
+    """Make a table for `assign` that maps these graph numbers to values, and drops the rows of any other graph."""
     indices = np.asarray(numbers, np.int64)
     table = np.full(indices.max(initial=0) + 2, -(1 << 30), np.int32)
     table[indices] = values
@@ -58,10 +58,10 @@ def by_graph(numbers: ArrayLike, values: ArrayLike) -> NDArray[np.int32]:
 
 
 def keyed(engine: Engine, data: Data, numbers: ArrayLike, keys: ArrayLike) -> Data:
-    """The rows of these graphs, each with its key for `group`."""
+    """Keep the rows of these graphs, and give each its key for `group`."""
     return engine.assign(data, "key", {"graph": by_graph(numbers, keys)})
 
 
 def renumbered(engine: Engine, data: Data, numbers: ArrayLike, new_numbers: ArrayLike) -> Data:
-    """The rows of these graphs, under new numbers."""
+    """Keep the rows of these graphs, and give them new numbers."""
     return engine.assign(data, "graph", {"graph": by_graph(numbers, new_numbers)})

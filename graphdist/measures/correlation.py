@@ -78,7 +78,7 @@ def _is_well_filled(graph: Graph) -> bool:
 
 
 def _moments(graph: Graph) -> tuple[float, float]:
-    """The mean of the off-diagonal cells and their length once centred, which is exactly 0 if they are constant."""
+    """Return the off-diagonal cells' mean and their length once centred, which is exactly 0 if they are constant."""
     values, pairs = graph.values, _pairs(graph.n, graph.directed)
     if not graph.edges or (graph.edges == pairs and values.min() == values.max()):
         return 0.0, 0.0

@@ -12,17 +12,13 @@ from numpy.typing import NDArray
 from graphdist.engines.engine import Engine
 from graphdist.errors import TooLargeError, UsageError
 from graphdist.graphs.packed import unpack
-from graphdist.readers.options import ReadOptions
 from graphdist.runs import layout
 from graphdist.runs.run import Run
-from graphdist.settings import select
 from graphdist.workflows.lookup import find_graph, suggest_graph
 from graphdist.workflows.query import distances_to_stored
-from graphdist.workflows.stored_settings import over_stored
+from graphdist.workflows.settings import reading_of_query
 
 MOST_QUERIES = 1000
-# These chose the run's own rows and files, and say nothing of how another file is to be read.
-_SELECTING = ("since", "until", "include", "nodes")
 
 
 class Neighbor(Struct):
@@ -40,14 +36,17 @@ class NearestGraphs(Struct):
 
 
 def nearest(
-    engine: Engine, run: Run, spec: str | None, query: str, top: int, typed: Mapping[str, Any]
+    engine: Engine, run: Run, spec: str | None, query: str, top: int, given: Mapping[str, Any]
 ) -> NearestGraphs:
-    """`query` is a graph's id, or else a path, or else the start of an id. `typed` says how to read a path."""
+    """Find the nearest graphs to `query`: a graph's id, or else a path, or else the start of an id.
+
+    `given` holds the reading flags for a path.
+    """
     spec = run.choose(spec)
     position, path = find_graph(run, query), engine.store.absolute(query)
     is_id = position is not None and run.graphs["graph"][position].as_py() == query
     if not is_id and (engine.store.stat(path) or engine.store.glob(path)):
-        return _to_file(engine, run, spec, query, top, typed)
+        return _to_file(engine, run, spec, query, top, given)
     if position is None:
         raise UsageError(f"{query!r} is neither a graph of {run.root} nor a file; {suggest_graph(run, query)}")
     name = run.graphs["graph"][position].as_py()
@@ -55,7 +54,7 @@ def nearest(
 
 
 def _stored_row(engine: Engine, run: Run, spec: str, position: int, top: int) -> NDArray[np.float64]:
-    """The distances from a graph to at least its `top` nearest; the rest, and its own, are infinite."""
+    """Return the distances from a graph to at least its `top` nearest. The others, and its own, are infinite."""
     row = np.full(run.graphs.num_rows, np.inf)
     kept = run.manifest.settings.get("neighbors")
     if not kept:
@@ -75,12 +74,11 @@ def _stored_row(engine: Engine, run: Run, spec: str, position: int, top: int) ->
     return row
 
 
-def _to_file(engine: Engine, run: Run, spec: str, path: str, top: int, typed: Mapping[str, Any]) -> NearestGraphs:
+def _to_file(engine: Engine, run: Run, spec: str, path: str, top: int, given: Mapping[str, Any]) -> NearestGraphs:
     from graphdist.ingest.collection import Earlier, ingest
 
-    settings = {key: value for key, value in over_stored(run.manifest, typed).items() if key not in _SELECTING}
     known = Earlier(run.nodes["node"].to_pylist(), run.manifest.directed, None, None)
-    found = ingest(engine, [engine.store.absolute(path)], select(ReadOptions, settings | dict(typed)), known)
+    found = ingest(engine, [engine.store.absolute(path)], reading_of_query(run.manifest, given), known)
     for line in found.reading:
         engine.progress.say(line)
     if found.graphs.num_rows > MOST_QUERIES:
@@ -97,7 +95,7 @@ def _to_file(engine: Engine, run: Run, spec: str, path: str, top: int, typed: Ma
 
 
 def _closest(run: Run, name: str, row: NDArray[np.float64], top: int) -> list[Neighbor]:
-    """Ties go to the graph that comes first."""
+    """List the `top` smallest distances of a row. Ties go to the graph that comes first."""
     order = np.argsort(row, kind="stable")[: min(top, np.count_nonzero(np.isfinite(row)))]
     chosen = run.graphs.select(["graph", "label"]).take(order).to_pylist()
     return [
