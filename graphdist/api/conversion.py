@@ -14,7 +14,7 @@ from graphdist.errors import InputError
 from graphdist.readers.edges import Direction, Edges
 from graphdist.readers.options import ReadOptions
 from graphdist.readers.rules.matrices import matrix_edges
-from graphdist.readers.rules.numbers import MISSING_MEND
+from graphdist.readers.rules.numbers import MISSING_FIX
 
 _VALUES = methodcaller("values")
 
@@ -86,7 +86,7 @@ def _from_networkx(graph: Any, options: ReadOptions, ids: NodeIds) -> Edges:
             raise InputError("its weights are sequences; give each edge one number")
         if not (finite := np.isfinite(weights)).all() and options.missing == "error":
             ends = (names[end[finite.argmin()]] for end in (sources, targets))
-            raise InputError(f"the weight of the edge {'→'.join(ends)} is None, NaN or infinite; {MISSING_MEND}")
+            raise InputError(f"the weight of the edge {'→'.join(ends)} is None, NaN or infinite; {MISSING_FIX}")
         kept &= finite
         weights = weights[kept]
     direction = Direction.DIRECTED if graph.is_directed() else Direction.SYMMETRIC

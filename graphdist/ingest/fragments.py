@@ -47,7 +47,7 @@ def fragment(parsed: Parsed) -> pa.RecordBatch:
         graphs = pa.array([WHOLE_FILE + path for path in parsed.paths], pa.string())
     elif edges.positional:
         graphs = pa.array([f"{WHOLE_FILE}{parsed.paths[0]}{STACKED}{name}" for name in graphs.to_pylist()], pa.string())
-    note = Note(parsed.files, parsed.paths[0], parsed.form, int(edges.direction), edges.positions, parsed.timed)
+    note = Note(parsed.files, parsed.paths[0], parsed.format, int(edges.direction), edges.positions, parsed.timed)
     labels = pa.nulls(len(graphs), pa.string()) if edges.labels is None else edges.labels
     keys = edge_keys(edges.sources, edges.targets, wide=len(edges.nodes) > NARROW_NODES)
     weights = np.empty(0) if edges.weights is None else np.ascontiguousarray(edges.weights)

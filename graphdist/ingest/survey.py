@@ -15,9 +15,8 @@ from graphdist.errors import InputError
 from graphdist.ingest.fragments import OUTLINE, STACKED, WHOLE_FILE, Note
 from graphdist.readers.edges import BadRow, Direction
 from graphdist.readers.files import graph_ids
-from graphdist.readers.options import ReadOptions
 from graphdist.readers.parsing import EMPTY
-from graphdist.readers.rules.alignment import Origin, shared_direction, shared_nodes
+from graphdist.readers.rules.alignment import Origin
 from graphdist.readers.rules.ordering import natural_order
 from graphdist.readers.rules.rows import one_label_each
 
@@ -100,14 +99,6 @@ def named_graphs(survey: Survey, stored: Sequence[str]) -> Graphs:
     return Graphs(
         names.take(order), ids.take(order), labels.take(order), pa.nulls(len(ids), TIME), rows[order], directions[order]
     )
-
-
-def node_index(survey: Survey, earlier: Sequence[str], declared: Sequence[str] | None, path: str) -> pa.Array:
-    return shared_nodes(survey.origins, survey.nodes, earlier, declared, ReadOptions(nodes=path))
-
-
-def is_directed(survey: Survey, options: ReadOptions, earlier: bool | None) -> bool:
-    return shared_direction(survey.origins, earlier, options)
 
 
 def _outlines(batches: Batches) -> Batches:

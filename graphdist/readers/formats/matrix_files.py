@@ -14,7 +14,7 @@ from graphdist.readers.compression import archive_members
 from graphdist.readers.edges import Edges, library_reading, number_names
 from graphdist.readers.limits import STACKED_GRAPHS, check_expansion, check_nodes
 from graphdist.readers.options import ReadOptions
-from graphdist.readers.rules.columns import listing, typed_roles
+from graphdist.readers.rules.columns import given_roles, listing
 from graphdist.readers.rules.matrices import as_stack, matrix_edges
 
 _CELLS_AT_ONCE = 1 << 21
@@ -97,7 +97,7 @@ def _chosen(shapes: Mapping[str, Sequence[int]], options: ReadOptions) -> str:
     square = [
         name for name, shape in shapes.items() if len(shape) in (2, 3) and shape[1] > 1 and shape.count(shape[1]) > 1
     ]
-    if wanted := typed_roles(options.columns)[1].get("weight"):
+    if wanted := given_roles(options.columns)[1].get("weight"):
         if wanted not in shapes:
             raise InputError(f"it has no array called {wanted}, only {listing(list(shapes))}")
         return wanted

@@ -13,7 +13,7 @@ from graphdist.errors import InputError
 from graphdist.readers.edges import Direction, Edges, number_names
 from graphdist.readers.limits import check_nodes
 from graphdist.readers.options import ReadOptions
-from graphdist.readers.rules.numbers import MISSING_MEND
+from graphdist.readers.rules.numbers import MISSING_FIX
 
 # Of the larger of two mirrored cells: single precision, or six printed digits.
 _ROUNDING = 1e-5
@@ -43,7 +43,7 @@ def matrix_edges(matrix: Any, options: ReadOptions, names: Sequence[str] | None 
     if not (finite := np.isfinite(values)).all():
         if options.missing == "error":
             node = nodes[int(np.bincount(np.r_[rows[~finite], columns[~finite]]).argmax())]
-            raise InputError(f"node {node} has weights that are empty, NaN or infinite; {MISSING_MEND}")
+            raise InputError(f"node {node} has weights that are empty, NaN or infinite; {MISSING_FIX}")
         rows, columns, values = rows[finite], columns[finite], values[finite]
     lower, upper = np.flatnonzero(rows > columns), np.flatnonzero(rows < columns)
     direction = Direction.DIRECTED if len(lower) and len(upper) else Direction.TRIANGLE
