@@ -71,10 +71,6 @@ class AnalysisInput:
         """A seeded shuffle of the places in `analyzed`. Every sample is taken from its start."""
         return sampling_order(len(self.analyzed), next(iter(self.tested.values()), None))
 
-    @property
-    def subjects(self) -> AnalysisInput:
-        return self
-
     def groups(self, name: str) -> tuple[Codes, list[str]]:
         """A label column over the analyzed graphs, and the name of each code."""
         values = self.labels[name].to_pylist()

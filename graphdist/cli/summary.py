@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import click
-import msgspec
 from msgspec import UNSET
 from msgspec.structs import asdict
 
@@ -29,7 +28,6 @@ _COLUMNS: dict[str, Callable[[MeasureSummary], object]] = {
 
 def print_summary(summary: Summary) -> None:
     """Print the size of the collection, a row for each measure with the most discriminating first, and the findings."""
-    summary = msgspec.convert(summary, Summary)
     measures = sorted(summary.measures.items(), key=lambda item: -(item[1].discriminability or 0))
     columns = {
         name: get for name, get in _COLUMNS.items() if any(get(found) not in (None, UNSET) for _, found in measures)
@@ -45,4 +43,4 @@ def print_summary(summary: Summary) -> None:
 
 def has_new_anomaly(summary: Summary) -> bool:
     """Tell whether any measure flags a graph of the run's latest batch."""
-    return bool(msgspec.convert(summary, Summary).new_anomalies)
+    return bool(summary.new_anomalies)
