@@ -36,8 +36,8 @@ class Engine(Protocol):
     def scan(self, scan: Scan) -> Data:
         """Read users' files as rows, lines or bytes."""
 
-    def load(self, files: Sequence[str], schema: pa.Schema, prefetch: bool = False) -> Data:
-        """Read Parquet parts that `save` wrote, if there are any. `prefetch` says that all will be needed."""
+    def load(self, files: Sequence[str], schema: pa.Schema) -> Data:
+        """Read Parquet parts that `save` wrote, if there are any."""
 
     def from_batches(self, batches: Sequence[pa.RecordBatch], schema: pa.Schema) -> Data:
         """Make a table of rows that the driver already has."""

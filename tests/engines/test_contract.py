@@ -75,15 +75,6 @@ def test_batches_past_the_budget_come_back_from_disk():
     assert received(engine, engine.persist(keyed(engine, [1, 0, 1, 0, 0, 1])), 2) == [b"000", b"111"]
 
 
-@pytest.mark.parametrize("memory", [1, 1 << 30])
-def test_parts_that_are_read_ahead_can_be_read_twice(tmp_path, memory):
-    engine, schema = EmbeddedEngine(memory), pa.schema([("number", pa.int64())])
-    batches = [pa.record_batch([[number]], schema=schema) for number in range(5)]
-    engine.save(engine.from_batches(batches, schema), str(tmp_path / "parts"))
-    loaded = engine.load(sorted(map(str, (tmp_path / "parts").iterdir())), schema, prefetch=True)
-    assert [engine.collect(loaded)["number"].to_pylist() for _ in range(2)] == [[0, 1, 2, 3, 4]] * 2
-
-
 def test_tasks_have_one_thread_of_a_blas_that_they_load_themselves():
     script = """
 import pyarrow as pa, threadpoolctl

@@ -16,7 +16,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from graphdist.engines.embedded.spill import Budget, Held, Spill, read_ahead
+from graphdist.engines.embedded.spill import Budget, Held, Spill
 from graphdist.engines.engine import Batches, with_int_column
 from graphdist.engines.machine import default_memory
 from graphdist.engines.parts import read_part, write_part
@@ -64,9 +64,8 @@ class EmbeddedEngine:
 
         return Partitioned(scan.schema, lambda: scan_partitions(scan, self.cores))
 
-    def load(self, files: Sequence[str], schema: pa.Schema, prefetch: bool = False) -> Partitioned:
+    def load(self, files: Sequence[str], schema: pa.Schema) -> Partitioned:
         parts: list[Partition] = [partial(read_part, file, schema) for file in files]
-        parts = read_ahead(parts, self._budget) if prefetch else parts
         return Partitioned(schema, lambda: parts)
 
     def from_batches(self, batches: Sequence[pa.RecordBatch], schema: pa.Schema) -> Partitioned:

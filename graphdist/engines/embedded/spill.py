@@ -3,15 +3,11 @@
 import tempfile
 import threading
 import weakref
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from collections.abc import Callable
 from typing import IO
 
 import psutil
 import pyarrow as pa
-
-from graphdist.engines.engine import Batches
 
 type Held = Callable[[], pa.RecordBatch]
 
@@ -25,20 +21,6 @@ class Budget:
 
     def has_room(self) -> bool:
         return self._process.memory_info().rss < self._ceiling
-
-
-def read_ahead(parts: Sequence[Callable[[], Batches]], budget: Budget) -> list[Callable[[], Batches]]:
-    """Read parts in the background while there is room, to use the core that is idle while numba starts."""
-    pool = ThreadPoolExecutor(1)
-    fetches = {part: pool.submit(lambda part: list(part()) if budget.has_room() else None, part) for part in parts}
-    pool.shutdown(wait=False)
-
-    def batches(part: Callable[[], Batches]) -> Batches:
-        fetch = fetches.pop(part, None)
-        fetched = None if fetch is None or fetch.cancel() else fetch.result()
-        return part() if fetched is None else iter(fetched)
-
-    return [partial(batches, part) for part in parts]
 
 
 class Spill:

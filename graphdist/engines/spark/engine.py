@@ -60,7 +60,7 @@ class SparkEngine:
             return self._computed(partitions, len(partitions), scan.schema)
         return Distributed(scan_frame(self.spark, scan, self.cores), scan.schema)
 
-    def load(self, files: Sequence[str], schema: pa.Schema, prefetch: bool = False) -> Distributed:
+    def load(self, files: Sequence[str], schema: pa.Schema) -> Distributed:
         if not files:
             return self.from_batches([], schema)
         reader = self.spark.read.schema(from_arrow_schema(schema))
