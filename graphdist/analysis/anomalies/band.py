@@ -3,8 +3,10 @@
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
+from graphdist.analysis.anomalies.cycles import Cycle, candidate_cycles, no_cycle
 from graphdist.analysis.matrix.distances import Distances
 
 
@@ -42,3 +44,27 @@ def gather_band(distances: Distances, empty: NDArray[np.bool_], depth: int, peri
         near = np.flatnonzero(lag <= depth)
         band[np.maximum(first[near], second[near]), lag[near] - 1] = distance[near]
     return band
+
+
+def depth_of(cycle: Cycle) -> int:
+    """Return the number of predecessors at its phase that a graph is compared with."""
+    if cycle.length == 1:
+        return 47
+    return 10 if cycle.length < 12 else 5
+
+
+def band_pairs(
+    graphs: pa.Table, period: str | int | None, timezone: str
+) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """List the earlier and the later position of each pair that the analysis of a sequence needs, by later position.
+
+    A graph's partners depend only on the graphs before it. Empty graphs have none.
+    """
+    filled = graphs["edges"].to_numpy() > 0
+    cycles = [cycle for cycle in candidate_cycles(graphs, period, timezone) if cycle.length > 1]
+    partners = np.hstack([cycle.predecessors(filled, depth_of(cycle)) for cycle in (no_cycle(len(filled)), *cycles)])
+    partners = np.ascontiguousarray(partners)
+    partners.sort(axis=1)
+    wanted = (partners >= 0) & filled[:, None]
+    wanted[:, 1:] &= partners[:, 1:] != partners[:, :-1]
+    return partners[wanted], np.repeat(np.arange(len(filled), dtype=np.int32), wanted.sum(axis=1))
