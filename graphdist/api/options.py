@@ -40,6 +40,7 @@ class ReadKeywords(TypedDict, total=False):
     time_format: str | None
     since: str | None
     until: str | None
+    keep: str | None
 
 
 def checked(reading: ReadKeywords) -> tuple[ReadOptions, list[Hashable] | None]:

@@ -19,4 +19,14 @@ class EventOptions(Struct, kw_only=True, frozen=True):
         str | None, Meta(title="FORMAT", description="Of times that are not ISO 8601, such as '%d/%m/%Y %H:%M'.")
     ] = None
     since: Annotated[str | None, Meta(title="TIME", description="Leave out events before this time.")] = None
-    until: Annotated[str | None, Meta(title="TIME", description="Leave out events from this time on.")] = None
+    until: Annotated[
+        str | None,
+        Meta(
+            title="TIME",
+            description="For this call, the log is whole up to this time, such as now or now-2h: windows with no event "
+            "are added up to it, and later events wait.",
+        ),
+    ] = None
+    keep: Annotated[
+        str | None, Meta(title="SPAN", description="Keep only the latest windows, such as 90d, and drop older ones.")
+    ] = None
