@@ -42,6 +42,19 @@ def is_matrix_frame(value: Any) -> bool:
     return set(map(str, value.index)) == set(map(str, value.columns))
 
 
+def is_plain_array(value: Any) -> bool:
+    """Say whether it is a NumPy array of real numbers with no mask."""
+    return type(value) in (np.ndarray, np.memmap) and value.dtype.kind in "biuf"
+
+
+def is_stackable(graphs: Any) -> bool:
+    """Say whether the graphs are square arrays of one shape and type, which can be read together."""
+    some = graphs[:1] if is_plain_array(graphs) else graphs
+    if not all(map(is_plain_array, some)) or len({(graph.shape, graph.dtype) for graph in some}) > 1:
+        return False
+    return some[0].ndim == 2 and some[0].shape[0] == some[0].shape[1]
+
+
 def graph_edges(graph: Any, options: ReadOptions, ids: NodeIds) -> Edges:
     if is_instance(graph, "networkx", "Graph"):
         return _from_networkx(graph, options, ids)

@@ -2,26 +2,38 @@
 
 import os
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from graphdist.api.conversion import NodeIds, graph_edges, is_instance, is_matrix_frame, options_for
+from graphdist.api.conversion import (
+    NodeIds,
+    graph_edges,
+    is_instance,
+    is_matrix_frame,
+    is_plain_array,
+    is_stackable,
+    options_for,
+)
 from graphdist.api.options import ReadKeywords, checked
 from graphdist.errors import InputError, UsageError
-from graphdist.graphs.graph import NARROW_NODES, Graph, edge_keys
+from graphdist.graphs.dense import DenseGraph
+from graphdist.graphs.graph import Graph
 from graphdist.measures.measure import Frame
 from graphdist.readers.edges import Edges
 from graphdist.readers.options import ReadOptions
-from graphdist.readers.rules.alignment import Origin, shared_direction, shared_nodes
-from graphdist.readers.rules.matrices import as_stack
-from graphdist.readers.rules.merging import joined_rows, merge_rows
-from graphdist.readers.rules.weights import apply_weight_rules
+from graphdist.readers.rules.alignment import Alignment, Origin, Precedent, align
+from graphdist.readers.rules.indexing import Rows, finished_cells, finished_graph, index_numbers, on_index
+from graphdist.readers.rules.matrices import as_stack, matrices_at_once, stack_edges
+from graphdist.readers.rules.merging import joined_rows
+
+# Threads are worth starting for this many cells in all, and each task takes about this many.
+_THREADED_CELLS = 1 << 21
 
 
 @dataclass(frozen=True)
@@ -32,12 +44,13 @@ class Loaded:
     graphs: list[Graph]
     frame: Frame
     node_ids: NodeIds
+    precedent: Precedent  # what graphs that are compared with these later must follow
 
 
 class _Member(NamedTuple):
-    """One graph of a list or dict, as it was read. A long file comes in several parts."""
+    """One graph of a list or dict as it was read, perhaps in several parts; or several matrices in one part."""
 
-    name: Any
+    name: Any  # of the first
     parts: Sequence[Edges]
     options: ReadOptions
 
@@ -45,20 +58,21 @@ class _Member(NamedTuple):
 def load(graphs: Any, reading: ReadKeywords, earlier: Loaded | None = None) -> Loaded:
     """Read a collection. With `earlier`, keep its direction and extend its node index, as an append does."""
     options, given_nodes = checked(reading)
-    ids = NodeIds(earlier.node_ids if earlier else {})
+    ids, precedent = NodeIds(earlier.node_ids if earlier else {}), earlier.precedent if earlier else None
     declared = None if given_nodes is None else ids.of(given_nodes)
     if _is_path_or_table(graphs):
         # Arrays and networkx graphs are spared the time that importing the file readers takes.
         from graphdist.api.sources import read_collection
 
-        return Loaded(*read_collection(graphs, options, declared, earlier.frame if earlier else None), ids)
-    members = _members(graphs, options, ids)
-    if not members:
-        raise InputError("there are no graphs; give at least one")
-    origins = [Origin(f"graph {name}", parts[0].direction, parts[0].positions) for name, parts, _ in members]
-    nodes = shared_nodes(origins, _found_nodes(members), earlier.frame.nodes if earlier else [], declared, options)
-    frame = Frame(nodes.to_pylist(), shared_direction(origins, earlier.frame.directed if earlier else None, options))
-    return Loaded([member.name for member in members], list(_on_index(members, nodes, frame)), frame, ids)
+        names, finished, precedent = read_collection(graphs, options, declared, precedent)
+        return Loaded(names, finished, Frame(precedent.nodes, precedent.directed), ids, precedent)
+    names, members = _members(graphs, options, ids)
+    origins = [[Origin.of(f"graph {name}", part) for part in parts] for name, parts, _ in members]
+    every = [origin for own in origins for origin in own]
+    alignment = align(every, _found_nodes(members), precedent, declared, options)
+    frame = Frame(alignment.nodes.to_pylist(), alignment.directed)
+    finished = list(_finished(members, origins, alignment, frame, names))
+    return Loaded(names, finished, frame, ids, alignment.precedent(every, frame.nodes))
 
 
 def _is_path_or_table(value: Any) -> bool:
@@ -66,7 +80,8 @@ def _is_path_or_table(value: Any) -> bool:
     return isinstance(value, str | os.PathLike) or (is_table and not is_matrix_frame(value))
 
 
-def _members(graphs: Any, options: ReadOptions, ids: NodeIds) -> list[_Member]:
+def _members(graphs: Any, options: ReadOptions, ids: NodeIds) -> tuple[list[Any], list[_Member]]:
+    """Read the graphs, and return their names too."""
     is_lone_matrix = getattr(graphs, "ndim", None) == 2
     if is_lone_matrix or is_instance(graphs, "networkx", "Graph") or not isinstance(graphs, Iterable):
         raise UsageError(
@@ -76,40 +91,79 @@ def _members(graphs: Any, options: ReadOptions, ids: NodeIds) -> list[_Member]:
     if isinstance(graphs, np.ndarray) and graphs.ndim == 3:
         graphs = as_stack(graphs)
     is_named = isinstance(graphs, Mapping) or is_instance(graphs, "pandas", "Series")
-    named = list(graphs.items() if is_named else enumerate(graphs))
+    values = [value for _, value in graphs.items()] if is_named else graphs
+    values = values if is_plain_array(values) else list(values)
+    names = list(graphs.keys() if is_named else range(len(values)))
+    if not names:
+        raise InputError("there are no graphs; give at least one")
+    if is_stackable(values):
+        return names, _matrix_members(values, names, options)
     reader = None
-    if sources := [graph for _, graph in named if _is_path_or_table(graph)]:
+    if sources := [graph for graph in values if _is_path_or_table(graph)]:
         from graphdist.api.sources import SingleGraphReader
 
         reader = SingleGraphReader(sources, options)
     members = []
-    for name, graph in named:
+    for name, graph in zip(names, values, strict=True):
         with _naming(name):
             parts = reader.read(graph) if reader and _is_path_or_table(graph) else [graph_edges(graph, options, ids)]
         members.append(_Member(name, parts, options_for(graph, options)))
-    return members
+    return names, members
+
+
+def _matrix_members(matrices: Any, names: Sequence[Any], options: ReadOptions) -> list[_Member]:
+    """Read dense matrices of one shape, several at a time and on all cores."""
+    n = len(matrices[0])
+    step = matrices_at_once(n) * max(1, _THREADED_CELLS // (matrices_at_once(n) * max(n, 1) ** 2))
+
+    def read(start: int) -> list[_Member]:
+        members, first = [], start
+        for edges in stack_edges(matrices[start : start + step], options, name_of=lambda place: names[start + place]):
+            members.append(_Member(names[first], [edges], options))
+            first += len(edges.counts)
+        return members
+
+    if len(matrices) <= step:
+        return read(0)
+    with ThreadPoolExecutor(os.process_cpu_count()) as pool:
+        return [member for members in pool.map(read, range(0, len(matrices), step)) for member in members]
 
 
 def _found_nodes(members: Sequence[_Member]) -> pa.Array:
     # Matrices of one size share one array of names.
     distinct = {id(part.nodes): part.nodes for member in members for part in member.parts}
-    return pa.chunked_array(list(distinct.values())).unique().drop_null()
+    return pa.concat_arrays(list(distinct.values())).unique().drop_null()
 
 
-def _on_index(members: Sequence[_Member], nodes: pa.Array, frame: Frame) -> Iterator[Graph]:
-    last, numbers = pa.array([], pa.string()), np.empty(0, np.int32)
+def _finished(
+    members: Sequence[_Member],
+    origins: Sequence[Sequence[Origin]],
+    alignment: Alignment,
+    frame: Frame,
+    names: Iterable[Any],
+) -> Iterator[Graph]:
+    last, numbers, names = alignment.nodes, np.arange(frame.n, dtype=np.int32), iter(names)
 
-    def keys_of(edges: Edges) -> NDArray[Any]:
+    def placed(edges: Edges, origin: Origin) -> Rows:
         nonlocal last, numbers
         if not edges.nodes.equals(last):
-            last, numbers = edges.nodes, pc.index_in(edges.nodes, nodes).fill_null(-1).to_numpy()
-        return edge_keys(numbers.take(edges.sources), numbers.take(edges.targets), wide=frame.n > NARROW_NODES)
+            last, numbers = edges.nodes, index_numbers(edges.nodes, alignment.nodes)
+        return on_index(Rows.of(edges), origin, numbers, frame.n, alignment.restored)
 
-    for name, parts, options in members:
-        rows = joined_rows([(keys_of(part), part.weights) for part in parts])
-        with _naming(name):
-            graph, _ = merge_rows(*rows, parts[0].direction, frame.directed, frame.nodes, options)
-        yield apply_weight_rules(graph, options)
+    for (_, parts, options), own in zip(members, origins, strict=True):
+        said, (rows, *more) = parts[0].direction, map(placed, parts, own, strict=True)
+        if rows.cells is not None:
+            cells = finished_cells(rows.cells, said, frame.directed)
+            counts = rows.counts.tolist() if cells is rows.cells else [None] * len(cells)
+            for row, count, _ in zip(cells, counts, names, strict=False):
+                yield DenseGraph(frame.n, frame.directed, row, count)
+            continue
+        keys, weights = joined_rows([(part.keys, part.weights) for part in (rows, *more)])
+        for start, stop in [(0, len(keys))] if more else pairwise(rows.bounds.tolist()):
+            own_rows = keys[start:stop], None if weights is None else weights[start:stop]
+            with _naming(next(names)):
+                graph, _ = finished_graph(*own_rows, said, frame.directed, frame.nodes, options)
+            yield graph
 
 
 @contextmanager

@@ -13,11 +13,11 @@ from graphdist.errors import InputError
 from graphdist.graphs.graph import Graph
 from graphdist.graphs.packed import unpack
 from graphdist.ingest.collection import Earlier, ingest, ingest_table
-from graphdist.measures.measure import Frame
 from graphdist.readers.edges import Edges
 from graphdist.readers.files import Source, list_sources
 from graphdist.readers.options import ReadOptions
 from graphdist.readers.parsing import Parser
+from graphdist.readers.rules.alignment import Precedent
 from graphdist.readers.text.square_files import square_form
 from graphdist.storage.local_store import LocalStore
 
@@ -25,9 +25,9 @@ _TABLE_BATCH_ROWS = 1 << 20
 
 
 def read_collection(
-    source: Any, options: ReadOptions, declared: Sequence[str] | None, earlier: Frame | None
-) -> tuple[list[str], list[Graph], Frame]:
-    """Return the ids, the graphs and the frame of a path or an edge table that holds a whole collection."""
+    source: Any, options: ReadOptions, declared: Sequence[str] | None, earlier: Precedent | None
+) -> tuple[list[str], list[Graph], Precedent]:
+    """Return the ids and the graphs of a path or an edge table that holds a collection, and what was settled."""
     engine, before = EmbeddedEngine(), Earlier(earlier.nodes, earlier.directed) if earlier else None
     if isinstance(source, str | os.PathLike):
         with _reading_files():
@@ -36,9 +36,9 @@ def read_collection(
         table = _arrow(source)
         rows = engine.from_batches(table.to_batches(_TABLE_BATCH_ROWS), table.schema)
         collection = ingest_table(engine, rows, table.schema, options, nodes=declared, earlier=before)
-    frame = Frame(collection.nodes, collection.directed)
-    graphs = dict(unpack(engine.collect(collection.packed).to_batches(), frame.n, frame.directed))
-    return collection.graphs["graph"].to_pylist(), [graphs[number] for number in range(len(graphs))], frame
+    settled = Precedent.of_run(collection.nodes, collection.directed, collection.graphs)
+    graphs = dict(unpack(engine.collect(collection.packed).to_batches(), len(settled.nodes), settled.directed))
+    return collection.graphs["graph"].to_pylist(), [graphs[number] for number in range(len(graphs))], settled
 
 
 class SingleGraphReader:

@@ -27,13 +27,19 @@ def sliced_column(array: NDArray[Any], bounds: NDArray[Any]) -> pa.Array:
     return pa.Array.from_buffers(kind, len(offsets) - 1, [None, pa.py_buffer(offsets), pa.py_buffer(array)])
 
 
-def binary_values(column: pa.Array) -> list[NDArray[np.uint8]]:
-    """Return each value of a binary column as a read-only view of its bytes."""
+def binary_bytes(column: pa.Array) -> tuple[NDArray[np.uint8], NDArray[Any]]:
+    """Return a read-only view of all bytes of a binary column, and the bounds of its values within them."""
     if not len(column):
-        return []
+        return np.empty(0, np.uint8), np.zeros(1, np.int64)
     _, offsets, data = column.buffers()
     width = np.int64 if pa.types.is_large_binary(column.type) else np.int32
-    bounds = np.frombuffer(offsets, width)[column.offset : column.offset + len(column) + 1].tolist()
-    content = np.frombuffer(data or b"", np.uint8)
+    bounds = np.frombuffer(offsets, width)[column.offset : column.offset + len(column) + 1]
+    content = np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]]
     content.flags.writeable = False
-    return [content[start:stop] for start, stop in pairwise(bounds)]
+    return content, bounds - bounds[0]
+
+
+def binary_values(column: pa.Array) -> list[NDArray[np.uint8]]:
+    """Return each value of a binary column as a read-only view of its bytes."""
+    content, bounds = binary_bytes(column)
+    return [content[start:stop] for start, stop in pairwise(bounds.tolist())]

@@ -1,5 +1,6 @@
 """A graph on a node index, in the one canonical form that is stored, hashed and embedded."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -27,6 +28,34 @@ def key_ends(keys: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     return halves[1::2], halves[::2]
 
 
+def present(columns: Sequence[NDArray[Any]], size: int) -> NDArray[np.bool_]:
+    """Mark the numbers below `size` that occur. A sample often shows that all do, and spares the full pass."""
+    seen = np.zeros(size, np.bool_)
+    stride = len(columns[0]) // (12 * size + 1)
+    for step in (stride, 1) if stride > 1 else (1,):
+        for column in columns:
+            seen[column[::step].astype(np.intp)] = True
+        if step > 1 and seen.all():
+            break
+    return seen
+
+
+def distinct_ends(keys: NDArray[Any], n: int) -> NDArray[Any]:
+    """Return the nodes, out of n, that some edge keys touch, in order."""
+    if n <= 128 * len(keys) + 4096:
+        return present(key_ends(keys), n).nonzero()[0]
+    ends = np.sort(keys.view(np.uint16 if keys.itemsize == 4 else np.uint32))
+    return ends[np.diff(ends, prepend=-1) != 0]
+
+
+def edge_digest(edges: int, keys: memoryview, weights: memoryview | None) -> str:
+    if weights is None:
+        return xxhash.xxh3_128_hexdigest(keys, seed=2 * edges + 1)
+    content = xxhash.xxh3_128(keys, seed=2 * edges)
+    content.update(weights)
+    return content.hexdigest()
+
+
 @dataclass(frozen=True, eq=False)
 class Graph:
     """Edges among the nodes 0..n-1.
@@ -40,6 +69,10 @@ class Graph:
     directed: bool
     keys: NDArray[Any]
     weights: NDArray[np.float64] | None = None
+
+    @classmethod
+    def empty(cls, n: int, directed: bool) -> Graph:
+        return Graph(n, directed, _NO_KEYS)
 
     @classmethod
     def from_edges(
@@ -66,7 +99,7 @@ class Graph:
                 weights = None
         if keys.itemsize == 8 and keys.view(np.uint32).max(initial=0) < NARROW_NODES:
             keys = edge_keys(*key_ends(keys), wide=False)
-        return cls(n, directed, keys, weights)
+        return Graph(n, directed, keys, weights)
 
     @classmethod
     def from_dense(cls, matrix: NDArray[Any], *, directed: bool) -> Graph:
@@ -97,12 +130,26 @@ class Graph:
         """The weights, as an array even when all are 1."""
         return np.ones(self.edges) if self.weights is None else self.weights
 
+    @property
+    def has_negative(self) -> bool:
+        return self.weights is not None and bool(self.weights.min(initial=0) < 0)
+
+    def active_nodes(self) -> NDArray[Any]:
+        """Return the nodes that have an edge, in order."""
+        return distinct_ends(self.keys, self.n)
+
+    def with_nodes(self, n: int) -> Graph:
+        """Return the same edges on an index that has grown to n nodes."""
+        return Graph(n, self.directed, self.keys, self.weights)
+
+    def renumbered(self, numbers: NDArray[Any], n: int) -> Graph:
+        """Move node i to `numbers[i]` on an index of n nodes. The nodes that have edges must keep their order."""
+        keys = edge_keys(numbers.take(self.sources), numbers.take(self.targets), wide=n > NARROW_NODES)
+        return Graph.from_keys(n, keys, self.weights, directed=self.directed)
+
     def digest(self) -> str:
         """Hash the edges. Isolated nodes do not count, so the digest stays valid when the node index grows."""
-        content = xxhash.xxh3_128(self.keys.data, seed=2 * self.edges + (1 if self.weights is None else 0))
-        if self.weights is not None:
-            content.update(self.weights.data)
-        return content.hexdigest()
+        return edge_digest(self.edges, self.keys.data, None if self.weights is None else self.weights.data)
 
     def select(self, kept: NDArray[np.bool_]) -> Graph:
         """Return the graph of the marked edges."""
@@ -118,9 +165,9 @@ class Graph:
 
     def sign_parts(self) -> tuple[Graph, Graph]:
         """Split into the positive edges, and the negative edges with their signs removed."""
-        if self.weights is None or self.weights.min(initial=0) >= 0:
-            return self, Graph(self.n, self.directed, _NO_KEYS)
-        return self.with_weights(np.maximum(self.weights, 0)), self.with_weights(np.maximum(-self.weights, 0))
+        if not self.has_negative:
+            return self, Graph.empty(self.n, self.directed)
+        return self.with_weights(np.maximum(self.values, 0)), self.with_weights(np.maximum(-self.values, 0))
 
     def strengths(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Return the row sums and the column sums of the adjacency matrix: out-strength and in-strength."""

@@ -1,27 +1,26 @@
 """The packed form: one Arrow row per graph."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from graphdist.graphs.binary import binary_column, binary_values
+from graphdist.graphs.dense import DenseGraph
 from graphdist.graphs.graph import Graph
 
+# `weights` are float64, and empty if all are 1. A DenseGraph has no keys, and its float32 cells in `weights`.
 PACKED = pa.schema([("graph", pa.int32()), ("wide", pa.bool_()), ("keys", pa.binary()), ("weights", pa.binary())])
-# A graph that is packed alone is not copied, which from this size saves more than another batch costs.
-LONE_EDGES = 1 << 16
-_NO_WEIGHTS = np.empty(0)
+_NOTHING = np.empty(0, np.uint32)
 
 
 def pack(numbers: Sequence[int], graphs: Sequence[Graph]) -> pa.RecordBatch:
     """Make one row for each graph, under the number that its collection knows it by."""
-    columns = [
-        pa.array(numbers, pa.int32()),
-        pa.array([graph.keys.itemsize == 8 for graph in graphs], pa.bool_()),
-        binary_column([graph.keys for graph in graphs]),
-        binary_column([_NO_WEIGHTS if graph.weights is None else graph.weights for graph in graphs]),
-    ]
+    keys, weights = zip(*map(_stored_arrays, graphs), strict=True) if graphs else ((), ())
+    wide = pa.array([array.itemsize == 8 for array in keys], pa.bool_())
+    columns = [pa.array(numbers, pa.int32()), wide, binary_column(keys), binary_column(weights)]
     return pa.record_batch(columns, names=PACKED.names)
 
 
@@ -36,5 +35,14 @@ def unpack(batches: Iterable[pa.RecordBatch], n: int, directed: bool) -> Iterato
             strict=True,
         )
         for number, wide, keys, weights in rows:
-            typed_weights = weights.view(np.float64) if len(weights) else None
-            yield number, Graph(n, directed, keys.view(np.uint64 if wide else np.uint32), typed_weights)
+            if len(weights) and not len(keys):
+                yield number, DenseGraph(n, directed, weights.view(np.float32))
+            else:
+                typed_weights = weights.view(np.float64) if len(weights) else None
+                yield number, Graph(n, directed, keys.view(np.uint64 if wide else np.uint32), typed_weights)
+
+
+def _stored_arrays(graph: Graph) -> tuple[NDArray[Any], NDArray[Any]]:
+    if isinstance(graph, DenseGraph):
+        return _NOTHING, graph.cells
+    return graph.keys, _NOTHING if graph.weights is None else graph.weights

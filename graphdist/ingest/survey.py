@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from graphdist.engines.engine import Batches, Data, Engine
 from graphdist.errors import InputError
 from graphdist.ingest.fragments import OUTLINE, STACKED, WHOLE_FILE, Note
-from graphdist.readers.edges import BadRow, Direction
+from graphdist.readers.edges import BadRow, Diagonal, Direction
 from graphdist.readers.files import graph_ids
 from graphdist.readers.parsing import EMPTY
 from graphdist.readers.rules.alignment import Origin
@@ -45,7 +45,7 @@ class Survey:
 
     @property
     def origins(self) -> list[Origin]:
-        return [Origin(note.path, Direction(note.direction), note.positions) for note in self.notes if note.form]
+        return [note.origin for note in self.notes if note.origin]
 
     def per_piece(self, values: Sequence[Any]) -> NDArray[Any]:
         """Repeat the value of each fragment for each of its pieces."""
@@ -62,6 +62,9 @@ class Graphs:
     times: pa.Array
     rows: NDArray[Any]
     directions: NDArray[Any]
+    # Of matrices; 0 stands for a graph that has no positions.
+    diagonals: NDArray[Any] | None = None
+    positions: NDArray[Any] | None = None
 
 
 TIME = pa.timestamp("us", "UTC")
@@ -92,13 +95,22 @@ def named_graphs(survey: Survey, stored: Sequence[str]) -> Graphs:
         labels = one_label_each(ids, owners, survey.labels.take(kept))
     except BadRow as bad:
         raise bad.within(survey.notes[survey.fragments[kept[bad.row]]].path, None) from None
-    directions = np.zeros(len(ids), np.int8)
-    directions[owners] = survey.per_piece([note.direction for note in survey.notes])[kept]
+    origins = [note.origin or Origin("") for note in survey.notes]
+
+    def per_graph(values: Sequence[int]) -> NDArray[Any]:
+        largest = np.zeros(len(ids), np.int64)
+        np.maximum.at(largest, owners, survey.per_piece(values)[kept])
+        return largest
+
+    directions = per_graph([origin.direction for origin in origins])
+    symmetric = per_graph([origin.direction == Direction.SYMMETRIC for origin in origins])
+    directions[(directions == Direction.DIRECTED) & (symmetric > 0)] = Direction.MIXED
+    diagonals = per_graph([origin.diagonal if origin.is_matrix else Diagonal.EMPTY for origin in origins])
+    positions = per_graph([origin.positions or 0 for origin in origins])
     rows = np.bincount(owners, survey.counts[kept], len(ids)).astype(np.int64)
     order = natural_order(ids)
-    return Graphs(
-        names.take(order), ids.take(order), labels.take(order), pa.nulls(len(ids), TIME), rows[order], directions[order]
-    )
+    texts = names.take(order), ids.take(order), labels.take(order), pa.nulls(len(ids), TIME)
+    return Graphs(*texts, rows[order], directions[order], diagonals[order], positions[order])
 
 
 def _outlines(batches: Batches) -> Batches:

@@ -1,9 +1,10 @@
 """What every reader gives: the edges of some graphs, on node numbers of their own."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,22 +12,37 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from graphdist.errors import GraphdistError, InputError
+from graphdist.graphs.graph import present as present
 
 
 class Direction(IntEnum):
     """What a file says of its own direction."""
 
     LISTED = 0  # an edge list says nothing
-    TRIANGLE = 1  # a matrix with one triangle empty: right as it stands, either way
+    EITHER = 1  # it has no edge between two nodes
     SYMMETRIC = 2  # each edge is given once and goes both ways
     DIRECTED = 3
+    UPPER = 4  # a matrix with its lower triangle empty: right as it stands, directed or not
+    LOWER = 5
+    MIXED = 6  # of a graph in several files, some SYMMETRIC and some DIRECTED
+
+
+class Diagonal(IntEnum):
+    """What a matrix has on its diagonal. Runs store these numbers."""
+
+    EMPTY = 0
+    LOOPS = 1
+    # These three are left out when the matrix is read.
+    ONES = 2
+    SELF_CORRELATION = 3  # ones, in a matrix of fractions between -1 and 1
+    UNDEFINED = 4  # NaN or infinite
 
 
 @dataclass(frozen=True)
 class Edges:
     """Rows of edges, grouped by graph: graph i has `counts[i]` rows here, and may have more in other Edges.
 
-    Repeated pairs have not been merged yet.
+    Repeated pairs have not been merged yet. Matrices that will be stored as DenseGraphs have `cells` and no rows.
     """
 
     graphs: pa.Array  # names; a null stands for the file itself
@@ -37,12 +53,16 @@ class Edges:
     weights: NDArray[np.float64] | None = None
     labels: pa.Array | None = None
     direction: Direction = Direction.LISTED
-    positional: bool = False  # the nodes have no names, and are known by their place in a matrix
-
-    @property
-    def positions(self) -> int | None:
-        """The size of the matrix, if its nodes have no names."""
-        return len(self.nodes) if self.positional else None
+    stacked: bool = False  # the graphs' names hold only within their file
+    detail: str = ""  # which variable or attribute was read, for people
+    times: NDArray[np.int64] | None = None  # of events, in microseconds
+    later: tuple[int, int] = (0, 0)  # about the events that --until left out
+    # Of matrices only:
+    diagonal: Diagonal | None = None
+    positional: bool = False  # the nodes have no names, and are known by their place
+    counts_from_one: bool = False  # the file's own format numbers the rows from 1
+    lacking: tuple[str, ...] = ()  # the nodes that --missing drop-nodes leaves out
+    cells: NDArray[np.float32] | None = None  # a row for each graph; the square if DIRECTED, else the triangle
 
     @classmethod
     def of_one_graph(
@@ -51,13 +71,16 @@ class Edges:
         sources: Any = (),
         targets: Any = (),
         weights: NDArray[np.float64] | None = None,
-        direction: Direction = Direction.TRIANGLE,
-        positional: bool = False,
+        direction: Direction = Direction.EITHER,
+        **others: Any,
     ) -> Edges:
         ends = np.asarray(sources, np.int32), np.asarray(targets, np.int32)
-        return cls(
-            pa.nulls(1, pa.string()), np.array([len(ends[0])]), nodes, *ends, weights, None, direction, positional
-        )
+        return cls(unnamed(1), np.array([len(ends[0])]), nodes, *ends, weights, None, direction, **others)
+
+
+@lru_cache(maxsize=4)
+def unnamed(graphs: int) -> pa.Array:
+    return pa.nulls(graphs, pa.string())
 
 
 class BadRow(InputError):
@@ -84,16 +107,6 @@ def library_reading(form: str) -> Iterator[None]:
 
 
 def number_names(numbers: NDArray[Any]) -> pa.Array:
-    return pa.array(numbers).cast(pa.string())
-
-
-def present(columns: Sequence[NDArray[Any]], size: int) -> NDArray[np.bool_]:
-    """Mark the numbers below `size` that occur. A sample often shows that all do, and spares the full pass."""
-    seen = np.zeros(size, np.bool_)
-    stride = len(columns[0]) // (12 * size + 1)
-    for step in (stride, 1) if stride > 1 else (1,):
-        for column in columns:
-            seen[column[::step].astype(np.intp)] = True
-        if step > 1 and seen.all():
-            break
-    return seen
+    # Unlike pa.array, this does not make Arrow import pandas, which takes 0.3 s.
+    content = pa.py_buffer(np.ascontiguousarray(numbers))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), [None, content]).cast(pa.string())

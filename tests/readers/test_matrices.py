@@ -62,7 +62,10 @@ def test_asymmetry_by_rounding_is_undirected(tmp_path, kind):
 
 def test_one_triangle_equals_its_symmetric_twin(tmp_path):
     saved(tmp_path, full=MATRIX, lower=np.tril(MATRIX), upper=np.triu(MATRIX))
-    assert read(tmp_path) == {"full": EDGES, "lower": EDGES, "upper": EDGES}
+    assert read(tmp_path / "full.csv", tmp_path / "upper.csv") == {"full": EDGES, "upper": EDGES}
+    with pytest.raises(InputError, match=r"upper\.csv fills only its upper triangle and .*--directed or --undirected"):
+        read(tmp_path)
+    assert read(tmp_path, directed=False) == {"full": EDGES, "lower": EDGES, "upper": EDGES}
     assert read(tmp_path, directed=True)["upper"] == EDGES
 
 
@@ -84,7 +87,7 @@ def test_a_constant_diagonal_is_no_loop(tmp_path, value, loops):
 def test_a_missing_node_is_named(tmp_path):
     matrix = MATRIX + np.eye(4)
     matrix[2] = matrix[:, 2] = np.nan
-    with pytest.raises(InputError, match=r"g\.csv: node 2 .*--missing zero"):
+    with pytest.raises(InputError, match=r"g\.csv: node 2 .*--missing drop-nodes"):
         read(saved(tmp_path, g=matrix))
     assert read(tmp_path, missing="zero")["g"] == {("0", "1"): 1.5, ("0", "3"): 2}
 

@@ -3,21 +3,18 @@
 import io
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import groupby
 from math import prod
 from typing import Any
 
 import numpy as np
 
-from graphdist.errors import InputError, TooLargeError
+from graphdist.errors import InputError
 from graphdist.readers.compression import archive_members
 from graphdist.readers.edges import Edges, library_reading, number_names
-from graphdist.readers.limits import STACKED_GRAPHS, check_expansion, check_nodes
+from graphdist.readers.limits import check_expansion, check_nodes
 from graphdist.readers.options import ReadOptions
 from graphdist.readers.rules.columns import given_roles, listing
-from graphdist.readers.rules.matrices import as_stack, matrix_edges
-
-_CELLS_AT_ONCE = 1 << 21
+from graphdist.readers.rules.matrices import as_stack, matrix_edges, stack_edges
 
 
 def read_npy(content: bytes, options: ReadOptions) -> Iterator[Edges]:
@@ -112,35 +109,7 @@ def _graphs(array: Any, options: ReadOptions) -> Iterator[Edges]:
     if array.ndim != 3:
         yield matrix_edges(array, options)
         return
-    stack = as_stack(array)
-    if len(stack) > STACKED_GRAPHS:
-        raise TooLargeError(f"it stacks {len(stack):,} graphs, and the limit for one file is {STACKED_GRAPHS:,}")
-    step = max(1, _CELLS_AT_ONCE // max(stack.shape[1], 16) ** 2)
-    for start in range(0, len(stack), step):
-        matrices = enumerate(np.ascontiguousarray(stack[start : start + step]), start)
-        read = [(place, _stacked_edges(place, matrix, options)) for place, matrix in matrices]
-        for _, run in groupby(read, lambda graph: graph[1].direction):
-            yield _together(*zip(*run, strict=True))
-
-
-def _stacked_edges(place: int, matrix: Any, options: ReadOptions) -> Edges:
-    try:
-        return matrix_edges(matrix, options)
-    except InputError as error:
-        raise InputError(f"graph {place}: {error}") from None
-
-
-def _together(places: Sequence[int], graphs: Sequence[Edges]) -> Edges:
-    weights = None
-    if any(graph.weights is not None for graph in graphs):
-        weights = np.concatenate(
-            [np.ones(graph.counts[0]) if graph.weights is None else graph.weights for graph in graphs]
-        )
-    return replace(
-        graphs[0],
-        graphs=number_names(np.array(places)),
-        counts=np.concatenate([graph.counts for graph in graphs]),
-        sources=np.concatenate([graph.sources for graph in graphs]),
-        targets=np.concatenate([graph.targets for graph in graphs]),
-        weights=weights,
-    )
+    start = 0
+    for edges in stack_edges(as_stack(array), options):
+        places = np.arange(start, start := start + len(edges.counts))
+        yield replace(edges, graphs=number_names(places), stacked=True)

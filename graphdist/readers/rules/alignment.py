@@ -1,24 +1,125 @@
 """The rules that put graphs from any source on one node index and give them one direction."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import msgspec
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from graphdist.errors import InputError
-from graphdist.readers.edges import Direction
+from graphdist.readers.edges import Diagonal, Direction, Edges
 from graphdist.readers.options import ReadOptions
 from graphdist.readers.rules.columns import listing
 from graphdist.readers.rules.ordering import grown_index, without
 
+# BIDS names a file's parcellation with one of these entities.
+_ATLAS = re.compile(r"(?<![a-z0-9])(?:atlas|seg|parc)-([a-z0-9]+)", re.I)
 
-class Origin(NamedTuple):
+
+class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
     """What one file or Python object says about itself."""
 
     name: str  # for error messages
-    direction: Direction
-    positions: int | None  # the size of a matrix with no node names
+    direction: Direction = Direction.LISTED
+    diagonal: Diagonal = Diagonal.EMPTY
+    graphs: int = 1
+    positions: int | None = None  # the size of a matrix with no node names
+    names: tuple[str, ...] = ()  # the nodes of a matrix that has names
+    lacking: tuple[str, ...] = ()
+    counts_from_one: bool = False
+    has_node_zero: bool = False  # of a graph that is no matrix
+    atlas: str = ""
+
+    @classmethod
+    def of(cls, name: str, edges: Edges, path: str = "") -> Origin:
+        if edges.diagonal is None:
+            loops = edges.sources == edges.targets
+            has_loops = loops.any() and (edges.weights is None or edges.weights[loops].any())
+            diagonal = Diagonal.LOOPS if has_loops else Diagonal.EMPTY
+            return cls(name, edges.direction, diagonal, has_node_zero=pc.index(edges.nodes, "0").as_py() >= 0)
+        return cls(
+            name,
+            edges.direction,
+            edges.diagonal,
+            len(edges.counts),
+            positions=len(edges.nodes) if edges.positional else None,
+            names=() if edges.positional else tuple(edges.nodes.to_pylist()),
+            lacking=edges.lacking,
+            counts_from_one=edges.counts_from_one,
+            atlas=atlas_of(path),
+        )
+
+    @property
+    def is_matrix(self) -> bool:
+        return self.positions is not None or bool(self.names)
+
+
+class Precedent(NamedTuple):
+    """What has been settled for earlier graphs: those of a run, or those that an estimator was fitted to."""
+
+    nodes: Sequence[str]
+    directed: bool
+    diagonals: frozenset[Diagonal] = frozenset([Diagonal.ONES])  # as they were taken; by default, ones are no loops
+    positions: int | None = None  # the size of its matrices with no names, before any node was dropped
+
+    @classmethod
+    def of_run(cls, nodes: Sequence[str], directed: bool, graphs: pa.Table | None) -> Precedent:
+        """Read it from the facts about a run's graphs. The first format of a run has none of these."""
+        if graphs is None or "diagonal" not in graphs.column_names:
+            return cls(nodes, directed)
+        kinds = graphs["diagonal"].fill_null(int(Diagonal.ONES)).to_numpy()
+        taken = np.where(graphs["loops"].fill_null(0).to_numpy() > 0, Diagonal.LOOPS, kinds)
+        return cls(nodes, directed, frozenset(map(Diagonal, np.unique(taken))), pc.max(graphs["positions"]).as_py())
+
+
+class Alignment(NamedTuple):
+    """What all graphs of a collection share."""
+
+    nodes: pa.Array
+    directed: bool
+    restored: frozenset[Diagonal]  # the kinds of diagonal of ones that are loops after all
+    dropped: list[str]  # by --missing drop-nodes
+
+    def precedent(self, origins: Sequence[Origin], nodes: Sequence[str]) -> Precedent:
+        """Sum up what was settled for these origins. `nodes` is the index as a list."""
+        kinds = {Diagonal.LOOPS if origin.diagonal in self.restored else origin.diagonal for origin in origins}
+        return Precedent(
+            nodes, self.directed, frozenset(kinds), max(origin.positions or 0 for origin in origins) or None
+        )
+
+
+def align(
+    origins: Sequence[Origin],
+    found: pa.Array,
+    earlier: Precedent | None,
+    declared: Sequence[str] | None,
+    options: ReadOptions,
+) -> Alignment:
+    """Settle the node index, the direction and the diagonals, or refuse graphs that do not line up.
+
+    `found` has the distinct nodes of all origins, and `declared` is the node set that the user gave, if any.
+    """
+    dropped: list[str] = []
+    if options.missing == "drop-nodes":
+        size = (earlier.positions or len(earlier.nodes)) if earlier else 0
+        if not declared:
+            _check_matrices(origins, earlier.nodes if earlier else [], size, len(found))
+        every = grown_index([], _declared_nodes(found, declared, options)).to_pylist()
+        dropped = _dropped_nodes(origins, every, earlier)
+        found = pa.array(sorted(set(every).difference(dropped)), pa.string())
+        nodes = shared_nodes([], found, earlier.nodes if earlier else [], None, options)
+    else:
+        nodes = shared_nodes(origins, found, earlier.nodes if earlier else [], declared, options)
+    directed = shared_direction(origins, earlier.directed if earlier else None, options)
+    return Alignment(nodes, directed, _restored_diagonals(origins, earlier), dropped)
+
+
+def atlas_of(path: str) -> str:
+    return " ".join(_ATLAS.findall(path.rpartition("/")[2]))
 
 
 def shared_nodes(
@@ -29,21 +130,12 @@ def shared_nodes(
     options: ReadOptions,
 ) -> pa.Array:
     """Return the node index: the nodes of earlier graphs, then the declared nodes or else those that were found."""
-    if declared is not None:
-        given = pa.array(declared, pa.string()).unique()
-        if outside := without(found, given).to_pylist():
-            raise InputError(
-                f"node {listing(sorted(outside), 3)} is not in {options.nodes or '--nodes'}; "
-                "add it there, or give no node set"
-            )
-        found = given
-    nodes = grown_index(earlier, found)
-    unnamed = [origin for origin in origins if origin.positions is not None]
+    nodes = grown_index(earlier, _declared_nodes(found, declared, options))
     # With a declared node set, the caller has said which nodes there are beyond a matrix's own.
-    if unnamed and declared:
-        _check_positions(unnamed, earlier=0, nodes=0)
-    elif unnamed:
-        _check_positions(unnamed, len(earlier), len(nodes))
+    if declared:
+        _check_positions(origins, earlier=0, nodes=0)
+    else:
+        _check_matrices(origins, earlier, len(earlier), len(nodes))
     if not len(nodes):
         raise InputError("the input has no edges and no nodes; if its graphs are all empty, list them in --nodes")
     if earlier and options.density and len(nodes) > len(earlier):
@@ -69,18 +161,120 @@ def shared_direction(origins: Sequence[Origin], earlier: bool | None, options: R
             f"{first[Direction.DIRECTED]} is directed, and {first[Direction.LISTED]} does not say; "
             "choose with --directed or --undirected"
         )
-    return earlier or Direction.DIRECTED in first
+    directed = earlier or Direction.DIRECTED in first
+    if Direction.UPPER in first and Direction.LOWER in first and not directed:
+        raise InputError(
+            f"{first[Direction.UPPER]} fills only its upper triangle and {first[Direction.LOWER]} only its lower one, "
+            "so they may be directed; choose with --directed or --undirected"
+        )
+    return directed
 
 
-def _check_positions(unnamed: Sequence[Origin], earlier: int, nodes: int) -> None:
+def _declared_nodes(found: pa.Array, declared: Sequence[str] | None, options: ReadOptions) -> pa.Array:
+    if declared is None:
+        return found
+    given = pa.array(declared, pa.string()).unique()
+    if outside := without(found, given).to_pylist():
+        raise InputError(
+            f"node {listing(sorted(outside), 3)} is not in {options.nodes or '--nodes'}; "
+            "add it there, or give no node set"
+        )
+    return given
+
+
+def _restored_diagonals(origins: Sequence[Origin], earlier: Precedent | None) -> frozenset[Diagonal]:
+    """Decide which diagonals of ones are loops.
+
+    They are if another graph has loops. Outside a correlation matrix, they also are if another graph's diagonal is
+    empty, as an identity matrix is then a graph of its own kind. What was left out of earlier graphs stays left out.
+    """
+    before = earlier.diagonals if earlier else frozenset()
+    kinds = before | {origin.diagonal for origin in origins}
+    if Diagonal.ONES in before:
+        return frozenset()
+    if Diagonal.LOOPS in kinds:
+        return frozenset([Diagonal.ONES, Diagonal.SELF_CORRELATION]) - before
+    return frozenset([Diagonal.ONES] if Diagonal.EMPTY in kinds else [])
+
+
+def _dropped_nodes(origins: Sequence[Origin], nodes: Sequence[str], earlier: Precedent | None) -> list[str]:
+    """Return the nodes that any matrix has no values for, or does not name. Earlier graphs have fixed the rest."""
+    known = set(earlier.nodes if earlier else ())
+    every, dropped = known.union(nodes), set(nodes) - known if earlier else set()
+    matrices = [origin for origin in origins if origin.is_matrix]
+    if dropped and not matrices:
+        raise InputError(f"node {min(dropped)} is new, and --missing drop-nodes has fixed the node set; start again")
+    for origin in matrices:
+        lacking = every.difference(origin.names).union(origin.lacking) if origin.names else set(origin.lacking)
+        if lost := lacking & known:
+            raise InputError(
+                f"{origin.name} has no values for node {listing(sorted(lost), 3)}, and --missing drop-nodes cannot "
+                "take a node out of the earlier graphs; start again with all graphs together"
+            )
+        dropped |= lacking
+    if dropped == every:
+        raise InputError("every node lacks values in some graph, so --missing drop-nodes would leave none")
+    return [node for node in nodes if node in dropped]
+
+
+def _check_matrices(origins: Sequence[Origin], earlier: Sequence[str], size: int, nodes: int) -> None:
+    """Refuse matrices whose rows do not stand for the same nodes as the other graphs'."""
+    atlases = {origin.atlas: origin.name for origin in reversed(origins) if origin.atlas}
+    if len(atlases) > 1:
+        *_, (second, other), (first, name) = atlases.items()
+        raise InputError(
+            f"{name} is of the atlas {first} and {other} of {second}, so their nodes cannot be matched; "
+            "read one atlas, with --include"
+        )
+    _check_positions(origins, size, nodes)
+    _check_names(origins, earlier)
+    from_one = next((origin for origin in origins if origin.counts_from_one and origin.positions), None)
+    lists = [origin for origin in origins if not origin.is_matrix and origin.direction != Direction.EITHER]
+    if from_one and lists and not any(origin.has_node_zero for origin in lists):
+        raise InputError(
+            f"{from_one.name} numbers its rows from 1, which are read as the nodes 0, 1, ..., and {lists[0].name} has "
+            "no node 0, so they cannot be matched; number the edges from 0, and list all nodes in --nodes"
+        )
+
+
+def _check_names(origins: Sequence[Origin], earlier: Sequence[str]) -> None:
+    """Refuse two atlases: sets of names that share none, or that each recur and share no more than half."""
+    named = [origin for origin in origins if origin.names]
+    uses: Counter[frozenset[str]] = Counter()
+    examples: dict[frozenset[str], str] = {}
+    for origin in named:
+        uses[names := frozenset(origin.names)] += origin.graphs
+        examples.setdefault(names, origin.name)
+    if earlier and named and not frozenset().union(*uses).intersection(earlier):
+        raise InputError(
+            f"{named[0].name} has nodes such as {named[0].names[0]}, and the earlier graphs have none of them, so they "
+            "cannot be matched; if those had no names, add --no-header to match a .mat file by position"
+        )
+    if len(uses) > 1:
+        (first, _), (second, times) = uses.most_common(2)
+        if not first & second or (times > 1 and 2 * len(first & second) <= len(first | second)):
+            raise InputError(
+                f"{examples[first]} and {examples[second]} share {len(first & second):,} of their {len(first):,} and "
+                f"{len(second):,} nodes, like two atlases, which cannot be matched; read one with --include, or list "
+                "all nodes in --nodes"
+            )
+
+
+def _check_positions(origins: Sequence[Origin], earlier: int, nodes: int) -> None:
     """Refuse matrices without names that differ in size, since their rows can only be matched by position."""
-    usual = earlier or Counter(origin.positions or 0 for origin in unnamed).most_common(1)[0][0]
+    unnamed = [origin for origin in origins if origin.positions is not None]
+    if not unnamed:
+        return
+    sizes: Counter[int] = Counter()
+    for origin in unnamed:
+        sizes[origin.positions or 0] += origin.graphs
+    usual = earlier or sizes.most_common(1)[0][0]
     for origin in unnamed:
         if origin.positions != usual:
             like = next((f"{other.name} has" for other in unnamed if other.positions == usual), "earlier graphs have")
             raise InputError(
                 f"{origin.name} has {origin.positions} nodes and {like} {usual}; a matrix with no names is matched by "
-                "position and never padded, so name the rows or leave it out"
+                "position and never padded, so name the rows, or read one atlas with --include"
             )
     if nodes > usual:
         raise InputError(

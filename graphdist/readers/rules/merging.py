@@ -33,6 +33,8 @@ def merge_rows(
 
     `said` is what their file says of its direction, and `directed` is the collection's.
     """
+    if said == Direction.MIXED and options.directed is None:
+        raise InputError(f"some of its files say that it is directed, and some that it is not; {_ASK}")
     if weights is not None and not weights.all():
         keys, weights = keys[weights != 0], weights[weights != 0]
     both_ways = directed and said == Direction.SYMMETRIC

@@ -8,6 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from graphdist.readers.edges import number_names
+
 _DIGITS = re.compile("[0-9]+")
 
 
@@ -33,6 +35,8 @@ def without(ids: pa.Array, others: pa.Array) -> pa.Array:
 
 def grown_index(known: Sequence[str], found: pa.Array) -> pa.Array:
     """Append the ids that are new to a node index, in natural order. Known ids never move."""
+    if not known and found.equals(number_names(np.arange(len(found)))):
+        return found  # the positions of a matrix
     index = pa.array(known, pa.string())
     new = without(found, index) if known else found
     return pa.concat_arrays([index, new.take(natural_order(new))])

@@ -7,6 +7,17 @@ from graphdist.numerics.ranks import average_ranks
 from graphdist.readers.options import ReadOptions
 
 
+def has_weight_rules(options: ReadOptions) -> bool:
+    """Say whether the options may change the weights or the edges that a matrix has."""
+    choices = options.self_loops, options.negative, options.threshold, options.density, options.weights
+    return choices != ("keep", "split", None, None, "raw") or options.missing == "drop-nodes"
+
+
+def needs_whole_graph(options: ReadOptions) -> bool:
+    """Say whether what becomes of an edge depends on the other edges of its graph."""
+    return options.density is not None or options.weights in ("rank", "normalize")
+
+
 def apply_weight_rules(graph: Graph, options: ReadOptions) -> Graph:
     """Apply these options, in order: --self-loops, --negative, --threshold, --density, --weights."""
     if options.self_loops == "drop":
