@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from graphdist.api.results import Results as Results
     from graphdist.api.results import open as open
     from graphdist.measures.custom import custom_measure
+    from graphdist.measures.custom_pair import custom_pair_measure
     from graphdist.measures.registry import register_measure
 
 __version__ = "0.1.0"
@@ -25,6 +26,7 @@ __all__ = [
     "TooLargeError",
     "UsageError",
     "custom_measure",
+    "custom_pair_measure",
     "distance",
     "node_similarity",
     "pairwise_distances",
@@ -36,6 +38,7 @@ _LAZY = {
     "GraphDistance": "api.estimator:GraphDistance",
     "Results": "api.results:Results",
     "custom_measure": "measures.custom:custom_measure",
+    "custom_pair_measure": "measures.custom_pair:custom_pair_measure",
     "distance": "api.distances:distance",
     "node_similarity": "api.nodes:node_similarity",
     "open": "api.results:open",

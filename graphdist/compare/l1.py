@@ -17,7 +17,11 @@ _ROWS_IN_CACHE = 48
 def l1_totals(stacks: Sequence[DenseStack], tile: Tile) -> NDArray[np.float64]:
     totals = np.zeros(tile.shape)
     for panel in panels(stacks, np.float32):
-        add_l1(np.ascontiguousarray(panel, np.float64 if _needs_float64(panel) else np.float32), tile, totals)
+        if all(_is_binary(rows) for rows in (panel[0], panel)):  # the first row settles most panels
+            bits = np.packbits(panel != 0, axis=1)
+            add_l1(np.pad(bits, [(0, 0), (0, -bits.shape[1] % 8)]).view(np.uint64), tile, totals)
+        else:
+            add_l1(np.ascontiguousarray(panel, np.float64 if _needs_float64(panel) else np.float32), tile, totals)
     return totals
 
 
@@ -25,6 +29,10 @@ def add_l1(matrix: NDArray[Any], tile: Tile, totals: NDArray[np.float64]) -> Non
     """Add the distances between the rows of a contiguous float matrix, or of a uint64 matrix of bits."""
     if matrix.size:
         _add_gaps(matrix[tile.first], matrix[tile.second], not tile.columns, totals)
+
+
+def _is_binary(values: NDArray[np.float32]) -> bool:
+    return bool(((values == 0) | (values == 1)).all())
 
 
 def _needs_float64(panel: NDArray[np.float32]) -> bool:

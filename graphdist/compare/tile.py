@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 _PANEL_BYTES = 64 << 20
 _GRAPHS_IN_A_CENTRE = 16
 _PADDING = 16
+_SHORT_ROW = 8192  # a call for each row would take longer than a second pass over the panel
 
 
 class Tile(NamedTuple):
@@ -36,6 +37,28 @@ class Tile(NamedTuple):
     @property
     def shape(self) -> tuple[int, int]:
         return self.rows, self.columns or self.rows
+
+    def sides(self, values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Arrange values with a last axis of graphs so that they broadcast against the totals, for each side."""
+        return values[..., self.first, None], values[..., None, self.second]
+
+
+class PairList(NamedTuple):
+    """Some pairs among `graphs` graphs, sorted by `second`. Their totals are a flat array."""
+
+    graphs: int
+    first: NDArray[np.int32]
+    second: NDArray[np.int32]
+
+    @property
+    def shape(self) -> tuple[int]:
+        return (len(self.first),)
+
+    def sides(self, values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+        return values[..., self.first], values[..., self.second]
+
+
+type Pairs = Tile | PairList
 
 
 @dataclass(frozen=True)
@@ -73,7 +96,8 @@ def panels(
         stride = span + _PADDING * (span % 256 == 0)
         for start in range(0, stack.length, span):
             panel = memory[: count * stride].reshape(count, stride)[:, : min(span, stack.length - start)]
-            _fill(panel, [vector[start : start + span] for vector in stack.vectors], centred)
+            parts = stack.vectors if span >= stack.length else [own[start : start + span] for own in stack.vectors]
+            _fill(panel, parts, centred)
             yield panel
 
 
@@ -84,6 +108,11 @@ def _fill(panel: NDArray[Any], parts: list[NDArray[np.float32]], centred: bool) 
         for part in sample:
             centre[: len(part)] += part
         centre /= len(sample)
+    if panel.flags.c_contiguous and len(centre) < _SHORT_ROW and sum(map(len, parts)) == panel.size:
+        np.concatenate(parts, out=panel.reshape(-1))
+        if centred:
+            panel -= centre
+        return
     for row, part in zip(panel, parts, strict=True):
         if len(part) < len(row):
             row[len(part) :] = -centre[len(part) :]

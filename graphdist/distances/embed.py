@@ -1,13 +1,15 @@
 """The fit and embed stages: packed graphs in, cells out."""
 
 from math import ceil
+from time import perf_counter
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from graphdist.distances.cells import CELLS, CellLayout, FlatEmbedding, cell_rows, flat_embeddings
+from graphdist.distances.cells import CELLS, CellLayout, FlatEmbedding, cell_rows
 from graphdist.distances.estimate import sample_size
+from graphdist.distances.flatten import flat_embeddings
 from graphdist.distances.graph_set import GraphSet
 from graphdist.distances.roster import keyed
 from graphdist.distances.rows import sign_parts
@@ -15,9 +17,12 @@ from graphdist.engines.engine import Batches, Data, Engine
 from graphdist.graphs.graph import Graph
 from graphdist.measures.fitted import decode_state, encode_state
 from graphdist.measures.measure import Frame, Measure, State
+from graphdist.measures.pair_measure import PairMeasure
 
 _BYTES = pa.schema([("bytes", pa.binary())])
+_SECONDS = pa.schema([("seconds", pa.float64())])
 _BATCH_BYTES = 1 << 20
+_LONE_BYTES = 1 << 18  # from this size, another batch costs less than a copy
 _TASKS_PER_CORE = 12
 _TASK_OUTPUT_BYTES = 256 << 20
 # A task costs Spark some 40 ms, so a core is given several only if they are worth that.
@@ -50,16 +55,18 @@ def embed_graphs(engine: Engine, cell_layout: CellLayout, graphs: GraphSet) -> D
         pending_bytes = 0
         for batch in batches:
             for embedding in flat_embeddings(cell_layout, read(iter([batch])), names.__getitem__):
+                size = embedding.keys.nbytes + embedding.values.nbytes
                 pending.append(embedding)
-                pending_bytes += embedding.keys.nbytes + embedding.values.nbytes
-                if pending_bytes >= _BATCH_BYTES:
+                pending_bytes += size
+                if pending_bytes >= _BATCH_BYTES or size >= _LONE_BYTES:
                     yield cell_rows(pending)
                     pending, pending_bytes = [], 0
         if pending:
             yield cell_rows(pending)
 
     working = cell_layout.measure.cost(frame, float(roster.edges.max(initial=0))).working_bytes
-    if not cell_layout.measure.worth_storing and working <= engine.task_memory:
+    is_quick = not cell_layout.measure.worth_storing and not isinstance(cell_layout.measure, PairMeasure)
+    if is_quick and working <= engine.task_memory:
         return engine.map(packed, to_cells, CELLS)
     # Embedding is the slow stage, so it is spread by graph, however the packed rows happen to be partitioned.
     count = len(roster.numbers)
@@ -77,12 +84,31 @@ def embed_graphs(engine: Engine, cell_layout: CellLayout, graphs: GraphSet) -> D
     return engine.group(spread, tasks, lambda _, batches: to_cells(batches), CELLS)
 
 
+def timed_pair(engine: Engine, measure: PairMeasure, frame: Frame, graphs: GraphSet) -> float:
+    """Measure the seconds that one task takes for a pair of graphs of middling size."""
+    by_size = graphs.roster.numbers[np.argsort(graphs.roster.edges)]
+    sample, read = by_size[(len(by_size) - 1) // 2 :][:2], graphs.reader(frame)
+
+    def time_it(_: int, batches: Batches) -> Batches:
+        parts = [graph if measure.takes_signs else graph.sign_parts()[0] for _, graph in read(batches)]
+        prepared = [measure.prepare(part, frame) for part in parts]
+        times = []
+        for _ in range(2):  # the first call may import or compile
+            began = perf_counter()
+            measure.distances_to(prepared[0], prepared[-1:], frame)
+            times.append(perf_counter() - began)
+        yield pa.record_batch([[min(times)]], schema=_SECONDS)
+
+    chosen = keyed(engine, graphs.packed, sample, np.zeros(len(sample)))
+    return float(engine.collect(engine.group(chosen, 1, time_it, _SECONDS))["seconds"][0].as_py())
+
+
 def graph_scalars(engine: Engine, cell_layout: CellLayout, graphs: GraphSet) -> NDArray[np.float64]:
     """Compute the measure's scalars: a row for each scalar and a column for each graph."""
     measure, frame, numbers = cell_layout.measure, cell_layout.frame, graphs.roster.numbers
     count = len(measure.scalars(Graph(frame.n, frame.directed, np.empty(0, np.uint32))))
-    if not count:
-        return np.empty((0, len(numbers)))
+    if not count or not len(numbers):
+        return np.empty((count, len(numbers)))
     read = graphs.reader(frame)
 
     def compute(batches: Batches) -> Batches:

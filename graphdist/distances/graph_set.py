@@ -41,7 +41,7 @@ class GraphSet:
             places=places,
             digests=np.array([graph.digest() for graph in graphs], np.bytes_),
             edges=np.array([graph.edges for graph in graphs]),
-            signed=any(graph.weights is not None and graph.weights.min() < 0 for graph in graphs),
+            signed=any(graph.has_negative for graph in graphs),
         )
         pieces = np.array_split(roster.numbers.astype(np.int32), min(len(graphs), _PARTITIONS_PER_CORE * engine.cores))
         numbers = engine.from_batches([pa.record_batch([piece], schema=_NUMBERS) for piece in pieces], _NUMBERS)
@@ -62,6 +62,6 @@ class GraphSet:
             if held is None:
                 return (entry for entry in unpack(batches, n, directed) if entry[0] in wanted)
             numbers = (number for batch in batches for number in batch["graph"].to_pylist() if number in wanted)
-            return ((number, held[number] if held[number].n == n else replace(held[number], n=n)) for number in numbers)
+            return ((number, held[number] if held[number].n == n else held[number].with_nodes(n)) for number in numbers)
 
         return read

@@ -1,4 +1,4 @@
-"""Each graph's K nearest, found tile by tile, for collections whose full matrix nobody wants."""
+"""Finds each graph's K nearest tile by tile, for collections whose full matrix is too large to keep."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from graphdist.compare.tile import Tile
+from graphdist.compare.tile import PairList, Pairs
 from graphdist.distances.join import Join
 from graphdist.distances.pairs import mirrored, repeated
 from graphdist.distances.schemas import NEIGHBOR_ROWS
@@ -22,14 +22,21 @@ _PLACES_PER_TASK = 2048
 
 
 def neighbor_rows(engine: Engine, join: Join, cells: Data, spec: str, keep: int, earlier: Data | None) -> Data:
-    """The lists of the whole collection. `earlier` holds the old graphs' lists among themselves."""
+    """Make the lists of the whole collection. `earlier` holds the old graphs' lists among themselves."""
     from graphdist.compare.nearest import Nearest
 
     places = join.roster.places.astype(np.int32)
     ids = join.roster.ids.take(np.argsort(places))
     keep = max(1, min(keep, len(places) - 1))
 
-    def best_of_tile(tile: Tile, members: NDArray[Any], distances: NDArray[np.float64]) -> Batches:
+    def best_of_tile(tile: Pairs, members: NDArray[Any], distances: NDArray[np.float64]) -> Batches:
+        if isinstance(tile, PairList):
+            nearest = Nearest(len(members), keep)
+            for own, other in ((tile.first, tile.second), (tile.second, tile.first)):
+                nearest.offer(own, places[members[other]], distances)
+            rows, _, neighbors, found = nearest.found()
+            yield from _candidates(places[members[rows]], neighbors, found)
+            return
         first, second = places[members[tile.first]], places[members[tile.second]]
         if tile.columns:
             sides = [(distances, first, second), (distances.T, second, first)]
@@ -58,7 +65,7 @@ def neighbor_rows(engine: Engine, join: Join, cells: Data, spec: str, keep: int,
         text = [repeated(spec, len(rows)), ids.take(start + rows), ids.take(neighbors)]
         yield pa.record_batch([*text, (ranks + 1).astype(np.int32), found], names=NEIGHBOR_ROWS.names)
 
-    candidates = join.run(engine, cells, best_of_tile, _CANDIDATES)
+    candidates = join.run(engine, cells, best_of_tile, _CANDIDATES, nearest=keep)
     if earlier is not None:
         candidates = engine.union([candidates, engine.persist(engine.map(earlier, from_stored, _CANDIDATES))])
     return engine.group(candidates, -(-len(ids) // _PLACES_PER_TASK), merge, NEIGHBOR_ROWS)

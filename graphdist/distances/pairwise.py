@@ -6,16 +6,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphdist.compare.tile import Tile
-from graphdist.distances.cells import CellLayout, flat_embeddings
+from graphdist.distances.cells import CellLayout
+from graphdist.distances.flatten import flat_embeddings
 from graphdist.distances.graph_set import GraphSet
 from graphdist.distances.join import finish
 from graphdist.distances.pairs import mirrored
 from graphdist.distances.route import FittedMeasure
-from graphdist.distances.slab import Slab
+from graphdist.distances.slab import is_small_work, new_slab
 from graphdist.engines.embedded.engine import EmbeddedEngine
 from graphdist.engines.engine import Engine
 from graphdist.graphs.graph import Graph
 from graphdist.measures.measure import Frame, Measure
+from graphdist.measures.pair_measure import PairMeasure
 
 # Below this much work in all, starting threads costs more than it saves.
 _INLINE_BYTES, _BYTES_PER_CALL = 16 << 20, 1 << 16
@@ -43,6 +45,8 @@ def distance_matrix(
 
 
 def _is_small(measure: Measure, frame: Frame, graphs: Sequence[Graph]) -> bool:
+    if isinstance(measure, PairMeasure) and len(graphs) > 2:
+        return False
     working = measure.cost(frame, max(graph.edges for graph in graphs)).working_bytes
     return len(graphs) * (working + _BYTES_PER_CALL) <= _INLINE_BYTES
 
@@ -50,8 +54,9 @@ def _is_small(measure: Measure, frame: Frame, graphs: Sequence[Graph]) -> bool:
 def _inline(measure: Measure, frame: Frame, graphs: Sequence[Graph], names: Sequence[Hashable]) -> NDArray[np.float64]:
     cell_layout = CellLayout.of(measure, frame, sum(graph.edges for graph in graphs) / len(graphs))
     tile = Tile(len(graphs))
-    slab = Slab(cell_layout, tile)
+    slab = new_slab(cell_layout, len(graphs))
     slab.add_embeddings(flat_embeddings(cell_layout, enumerate(graphs), lambda number: str(names[number])))
     digests = np.array([graph.digest() for graph in graphs])
     scalars = np.array([measure.scalars(graph) for graph in graphs], np.float64).T
-    return mirrored(finish(cell_layout, tile, slab.totals(digests), scalars, digests))
+    small = is_small_work(cell_layout, len(graphs), len(graphs) * (len(graphs) - 1) / 2)
+    return mirrored(finish(cell_layout, tile, slab.totals(tile, digests, small), scalars, digests))

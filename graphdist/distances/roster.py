@@ -8,6 +8,7 @@ import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
 from graphdist.engines.engine import Data, Engine
+from graphdist.engines.lookup import lookup_table
 
 
 @dataclass(frozen=True)
@@ -49,19 +50,11 @@ class Roster:
         return Roster(*aligned, self.signed, self.weighted)
 
 
-def by_graph(numbers: ArrayLike, values: ArrayLike) -> NDArray[np.int32]:
-    """Make a table for `assign` that maps these graph numbers to values, and drops the rows of any other graph."""
-    indices = np.asarray(numbers, np.int64)
-    table = np.full(indices.max(initial=0) + 2, -(1 << 30), np.int32)
-    table[indices] = values
-    return table
-
-
 def keyed(engine: Engine, data: Data, numbers: ArrayLike, keys: ArrayLike) -> Data:
     """Keep the rows of these graphs, and give each its key for `group`."""
-    return engine.assign(data, "key", {"graph": by_graph(numbers, keys)})
+    return engine.assign(data, "key", {"graph": lookup_table(numbers, keys)})
 
 
 def renumbered(engine: Engine, data: Data, numbers: ArrayLike, new_numbers: ArrayLike) -> Data:
     """Keep the rows of these graphs, and give them new numbers."""
-    return engine.assign(data, "graph", {"graph": by_graph(numbers, new_numbers)})
+    return engine.assign(data, "graph", {"graph": lookup_table(numbers, new_numbers)})

@@ -1,21 +1,30 @@
 """The one route from graphs to distances: check the size, fit, embed, and compare new graphs with old ones."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from graphdist.compare.tile import PairList
 from graphdist.distances.cells import CellLayout
-from graphdist.distances.embed import embed_graphs, fit_state, graph_scalars
-from graphdist.distances.estimate import estimate
+from graphdist.distances.embed import embed_graphs, fit_state, graph_scalars, timed_pair
+from graphdist.distances.estimate import estimate, time_refusal
 from graphdist.distances.graph_set import GraphSet
-from graphdist.distances.join import Join
+from graphdist.distances.join import Join, graph_bytes
 from graphdist.distances.neighbors import neighbor_rows
 from graphdist.distances.pairs import pair_matrix, pair_rows
+from graphdist.distances.plan import Plan, plan_join, without_unpaired
 from graphdist.distances.roster import Roster
+from graphdist.distances.stream import StreamedJoin, streamed_plan
 from graphdist.engines.engine import Data, Engine
+from graphdist.engines.lookup import lookup_table
 from graphdist.errors import TooLargeError
 from graphdist.measures.measure import Frame, Measure
+from graphdist.measures.pair_measure import PairMeasure
+
+_PAIRS_WORTH_TIMING = 100
+_UNTIMED_PAIR_SECONDS = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +46,7 @@ class FittedMeasure:
     def restore(cls, engine: Engine, measure: Measure, frame: Frame, roster: Roster) -> FittedMeasure:
         """Use the state that `frame` has from an earlier fit. Refuse if the roster's graphs are too large."""
         _refuse_too_large(engine, measure, frame, roster, fitting=False)
-        return cls(engine, CellLayout.of(measure, frame, float(roster.edges.mean())))
+        return cls(engine, CellLayout.of(measure, frame, roster.edges))
 
     @property
     def frame(self) -> Frame:
@@ -57,15 +66,51 @@ class FittedMeasure:
         """Return the graphs' embeddings as lazy rows of `CELLS`, for a caller that keeps them."""
         return embed_graphs(self.engine, self.cell_layout, graphs)
 
-    def compare(self, new: GraphSet, old: GraphSet | None = None, *, among_new: bool = True) -> Compared:
-        """Plan the comparison of each new graph with each old one and, if `among_new`, with the other new ones."""
-        sides = [side for side in (old, new) if side is not None and len(side.roster.numbers)] or [new]
-        roster = sides[0].roster.followed_by(new.roster) if len(sides) > 1 else sides[0].roster
-        scalars = np.hstack([graph_scalars(self.engine, self.cell_layout, side) for side in sides])
+    def compare(
+        self,
+        new: GraphSet,
+        old: GraphSet | None = None,
+        *,
+        among_new: bool = True,
+        pairs: tuple[NDArray[Any], NDArray[Any]] | None = None,
+    ) -> Compared:
+        """Plan the comparison of each new graph with each old one and, if `among_new`, with the other new ones.
+
+        With `pairs`, two arrays of places in the collection, only those pairs that have a new graph are compared.
+        Work that would take too long is refused.
+        """
+        engine, layout = self.engine, self.cell_layout
+        old, listed = old or new.take(np.arange(0)), None
+        if pairs is not None:
+            new, old, listed = _listed(new, old, *pairs)
+        roster, counts = old.roster.followed_by(new.roster), (len(old.roster.numbers), len(new.roster.numbers))
+        sides = [side for side in (old, new) if len(side.roster.numbers)] or [new]
+        seconds = self._pair_seconds(sides[0], roster, Plan(*counts, among_new, 1, 1, listed).pairs)
+        scalars = np.hstack([graph_scalars(engine, layout, side) for side in sides])
         cells = [self.embed(side) if side.cells is None else side.cells for side in sides]
-        old_count = len(roster.numbers) - len(new.roster.numbers)
-        join = Join.planned(self.engine, self.cell_layout, roster, scalars, old_count, among_new)
-        return Compared(self.engine, join, cells[0] if cells[0] is cells[-1] else self.engine.union(cells))
+        if (
+            listed is None
+            and old.held is None
+            and (plan := streamed_plan(engine, layout, roster, counts[0], among_new))
+        ):
+            return Compared(engine, StreamedJoin(layout, roster, scalars, plan, cells[1]), cells[0])
+        each = graph_bytes(layout, roster)
+        plan = plan_join(layout, *counts, among_new, each, engine.cores, engine.task_memory, listed, seconds)
+        all_cells = cells[0] if cells[0] is cells[-1] else engine.union(cells)
+        return Compared(engine, Join(layout, roster, scalars, plan), all_cells)
+
+    def _pair_seconds(self, graphs: GraphSet, roster: Roster, pairs: int) -> float:
+        """Estimate a pair measure's time for one pair, and refuse if all pairs would take too long."""
+        measure = self.cell_layout.measure
+        if not isinstance(measure, PairMeasure) or not pairs:
+            return 0.0
+        seconds = measure.pair_seconds(self.frame, float(roster.edges.mean()))
+        if seconds is None:
+            worth_timing = pairs > _PAIRS_WORTH_TIMING
+            seconds = timed_pair(self.engine, measure, self.frame, graphs) if worth_timing else _UNTIMED_PAIR_SECONDS
+        if refusal := time_refusal(measure, seconds, pairs, self.engine.cores):
+            raise TooLargeError(f"there are too many graphs for this measure: {refusal}")
+        return seconds
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +139,20 @@ class Compared:
         return np.ascontiguousarray(matrix.T) if self.join.plan.old else matrix
 
 
+def _listed(
+    new: GraphSet, old: GraphSet, earlier: NDArray[Any], later: NDArray[Any]
+) -> tuple[GraphSet, GraphSet, PairList]:
+    """Keep the pairs that have a new graph, and the graphs that are in them. Number the old graphs first."""
+    places, old_count = np.r_[old.roster.places, new.roster.places], len(old.roster.places)
+    row_of = lookup_table(places, np.arange(len(places)))
+    ends = row_of.take(earlier, mode="clip"), row_of.take(later, mode="clip")
+    first, second = np.minimum(*ends), np.maximum(*ends)
+    wanted = np.flatnonzero((first >= 0) & (second >= old_count))
+    wanted = wanted[np.argsort(second[wanted], kind="stable")]
+    listed, rows = without_unpaired(PairList(len(places), first[wanted], second[wanted]))
+    return new.take(rows[rows >= old_count] - old_count), old.take(rows[rows < old_count]), listed
+
+
 def _refuse_too_large(engine: Engine, measure: Measure, frame: Frame, roster: Roster, fitting: bool) -> None:
-    if refusal := estimate(measure, frame, roster.edges, engine, fitting).refusal:
+    if refusal := estimate(measure, frame, roster.edges, engine, fitting, pairs=0).refusal:
         raise TooLargeError(f"the graphs are too large for this measure: {refusal}")

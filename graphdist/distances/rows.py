@@ -9,17 +9,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from graphdist.graphs.dense import DenseGraph
 from graphdist.graphs.graph import Graph
 from graphdist.measures.measure import Form, Frame, Matrix, Measure
+from graphdist.numerics.active import NodeBlock
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 
 def sign_parts(measure: Measure, graph: Graph) -> list[tuple[int, Graph]]:
-    """Split a graph into the numbered parts that are embedded separately, leaving out those with no edge."""
+    """Split a graph into the numbered parts that are embedded separately, as a rule without those with no edge."""
     parts = (graph,) if measure.takes_signs else graph.sign_parts()
-    return [(number, part) for number, part in enumerate(parts) if part.edges]
+    return [(number, part) for number, part in enumerate(parts) if measure.embeds_empty or part.edges]
 
 
 def is_triangular(measure: Measure, form: Form) -> bool:
@@ -29,11 +31,22 @@ def is_triangular(measure: Measure, form: Form) -> bool:
 
 def relative(measure: Measure, matrix: Matrix, form: Form) -> Matrix:
     """Turn the measure's matrix, which may be overwritten, into the rows that are compared."""
+    comparator = measure.comparator
+    if isinstance(matrix, NodeBlock):
+        return NodeBlock(matrix.nodes, comparator.prepared_rows(matrix.matrix, form.empty_diagonal))
     if isinstance(matrix, Graph):
-        if measure.comparator.entrywise and form.sparse and not form.empty_diagonal:
+        if comparator.entrywise and not form.empty_diagonal and (matrix.directed or form.symmetric):
             return matrix
-        matrix = matrix.sparse()
-    return measure.comparator.prepared_rows(matrix, form.empty_diagonal)
+        matrix = matrix.dense() if isinstance(matrix, DenseGraph) else matrix.sparse()
+    return comparator.prepared_rows(matrix, form.empty_diagonal)
+
+
+def block_columns(block: NodeBlock, width: int) -> NDArray[np.intp]:
+    """Return the columns that a block of compared rows fills: all, or its own nodes' after any that were prepended."""
+    if block.matrix.shape[1] == width:
+        return np.arange(width)
+    prepended = block.matrix.shape[1] - len(block.nodes)
+    return np.concatenate([np.arange(prepended), block.nodes + prepended])
 
 
 def node_rows(measure: Measure, graph: Graph, frame: Frame) -> list[NDArray[Any] | csr_array]:
@@ -45,16 +58,20 @@ def node_rows(measure: Measure, graph: Graph, frame: Frame) -> list[NDArray[Any]
     rows = [csr_array(shape) if form.sparse else np.zeros(shape) for _ in range(1 if measure.takes_signs else 2)]
     for number, part in sign_parts(measure, graph):
         matrix = relative(measure, measure.embed(part, frame), form)
-        if isinstance(matrix, Graph):
-            matrix = matrix.sparse()
-        elif is_triangular(measure, form):
+        if isinstance(matrix, NodeBlock):
+            down, across = np.nonzero(matrix.matrix)
+            places = matrix.nodes[down], block_columns(matrix, shape[1])[across]
+            matrix = csr_array((matrix.matrix[down, across], places), shape)
+        elif isinstance(matrix, Graph):
+            matrix = matrix.dense() if isinstance(matrix, DenseGraph) else matrix.sparse()
+        if is_triangular(measure, form):
             lower: Any = np.tril if isinstance(matrix, np.ndarray) else tril
             matrix = lower(matrix) + lower(matrix, -1).T
         rows[number] = (csr_array(matrix) if form.sparse else as_dense(matrix)).astype(np.float64)
     return rows
 
 
-def as_dense(matrix: Matrix) -> NDArray[Any]:
+def as_dense(matrix: NDArray[Any] | csr_array | Graph) -> NDArray[Any]:
     if isinstance(matrix, Graph):
         return matrix.dense()
     return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()

@@ -1,73 +1,119 @@
 """The compare stage for one task: the cells of a slab, stacked by graph and summed by the measure's kernel."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from graphdist.compare.tile import DenseStack, SparseStack, Tile
-from graphdist.distances.cells import CellLayout, FlatEmbedding
+from graphdist.compare.tile import DenseStack, PairList, Pairs, SparseStack, Tile
+from graphdist.distances.cells import DENSE_FILL, NO_KEYS, NO_VALUES, CellLayout, FlatEmbedding
+from graphdist.distances.pair_slab import PairSlab
 from graphdist.graphs.binary import binary_values
+from graphdist.measures.pair_measure import PairMeasure
 
-_NOTHING = np.empty(0, np.float32)
+# Starting numba takes about half a second, which work of this length cannot win back.
+_SMALL_WORK_NS = 6e7
+_SCATTER_NS = 3
+_MOST_ZEROS_PER_ENTRY = 32
+
+
+class _Cell(NamedTuple):
+    """One cell of every graph. A graph's cell is sparse if it has keys."""
+
+    keys: list[NDArray[Any]]
+    values: list[NDArray[np.float32]]
+
+
+def new_slab(layout: CellLayout, graphs: int) -> Slab | PairSlab:
+    """Return an empty slab of the kind that the layout's measure needs."""
+    if isinstance(layout.measure, PairMeasure):
+        return PairSlab(layout.measure, layout.frame, graphs)
+    return Slab(layout, graphs)
+
+
+def is_small_work(layout: CellLayout, graphs: int, pairs: float) -> bool:
+    """Tell whether a whole comparison is over sooner on dense cells in NumPy than numba would take to start."""
+    nanoseconds = layout.dense_values * (pairs * layout.measure.comparator.numpy_ns + graphs * _SCATTER_NS)
+    return nanoseconds <= _SMALL_WORK_NS and layout.dense_values <= _MOST_ZEROS_PER_ENTRY * layout.entries + 4096
 
 
 class Slab:
     """Collects cells for the graphs of a tile, which are numbered from 0 within it."""
 
-    def __init__(self, cell_layout: CellLayout, tile: Tile) -> None:
-        self._cell_layout = cell_layout
-        self._tile = tile
-        self._keys: dict[int, list[NDArray[Any]]] = {}
-        self._values: dict[int, list[NDArray[np.float32]]] = {}
+    def __init__(self, layout: CellLayout, graphs: int) -> None:
+        self._layout, self._graphs = layout, graphs
+        self._cells: dict[int, _Cell] = {}
 
     def add_rows(self, batch: pa.RecordBatch, graphs: NDArray[Any]) -> None:
+        """Add rows of `CELLS`, skipping those whose number in `graphs` is negative."""
         columns = (graphs.tolist(), batch["cell"].to_numpy().tolist(), batch["width"].to_numpy().tolist())
         contents = (binary_values(batch["keys"]), binary_values(batch["values"]))
         for graph, cell, width, keys, values in zip(*columns, *contents, strict=True):
-            typed_keys = keys.view(np.uint64 if width == 8 else np.uint32)
-            self._add(graph, cell, width, typed_keys, values.view(np.float32))
+            if graph >= 0:
+                typed_keys = keys.view(np.uint64 if width == 8 else np.uint32) if len(keys) else NO_KEYS
+                self._add(graph, cell, width, typed_keys, values.view(np.float32))
 
-    def add_embeddings(self, cuts: Iterable[FlatEmbedding]) -> None:
-        for cut in cuts:
-            keys = cut.keys.view()
+    def add_embeddings(self, embeddings: Iterable[FlatEmbedding]) -> None:
+        for graph, part, width, keys, values, bounds in embeddings:
+            keys = keys.view()
             keys.flags.writeable = False  # like those from Arrow, so that each kernel is compiled once
-            for run in np.flatnonzero(np.diff(cut.bounds)).tolist():
-                cell = slice(cut.bounds[run], cut.bounds[run + 1])
-                self._add(cut.graph, 2 * run + cut.part, cut.width, keys[cell], cut.values[cell])
+            for row_range in np.flatnonzero(np.diff(bounds)).tolist():
+                own = slice(bounds[row_range], bounds[row_range + 1])
+                self._add(graph, 2 * row_range + part, width, keys[own], values[own])
 
-    def totals(self, digests: NDArray[Any]) -> NDArray[np.float64]:
-        """The comparison's sum over the slab's rows, for each pair of the tile."""
-        cell_layout, comparator = self._cell_layout, self._cell_layout.measure.comparator
-        if cell_layout.sparse:
-            totals = comparator.sparse_totals(self._sparse_stacks(), self._tile, digests)
-        else:
-            totals = comparator.dense_totals(self._dense_stacks(), self._tile, digests, cell_layout.width)
-        if cell_layout.triangular:
+    def totals(self, pairs: Pairs, digests: NDArray[Any], small: bool = False) -> NDArray[np.float64]:
+        """Compute the comparison's sum over the slab's rows for each pair. `small` is from `is_small_work`."""
+        layout = self._layout
+        totals = layout.measure.comparator.totals(*self._stacks(small), pairs, digests, layout.width, small)
+        if layout.triangular:
             totals *= 2
         return totals
 
-    def _add(self, graph: int, cell: int, width: int, keys: NDArray[Any], values: NDArray[np.float32]) -> None:
-        cell_layout = self._cell_layout
-        if cell not in self._values:
-            self._keys[cell], self._values[cell] = [_NOTHING] * self._tile.graphs, [_NOTHING] * self._tile.graphs
-        if (
-            not (cell_layout.sparse or cell_layout.triangular) and width < cell_layout.width
-        ):  # embedded before nodes were added
-            values = np.pad(values.reshape(-1, width), [(0, 0), (0, cell_layout.width - width)]).reshape(-1)
-        self._keys[cell][graph], self._values[cell][graph] = keys, values
+    def nearest_pairs(self, tile: Tile, keep: int) -> PairList | None:
+        """List pairs that include each graph's `keep` smallest totals, if they can be found sooner than all totals."""
+        dense, sparse = self._stacks(all_dense=False)
+        return None if sparse else self._layout.measure.comparator.nearest_pairs(dense, tile, keep)
 
-    def _dense_stacks(self) -> list[DenseStack]:
-        lengths = np.diff(self._cell_layout.value_bounds).tolist()
-        return [DenseStack(vectors, lengths[cell // 2]) for cell, vectors in sorted(self._values.items())]
+    def _add(self, graph: int, number: int, width: int, keys: NDArray[Any], values: NDArray[np.float32]) -> None:
+        layout = self._layout
+        if (cell := self._cells.get(number)) is None:
+            cell = self._cells[number] = _Cell([NO_KEYS] * self._graphs, [NO_VALUES] * self._graphs)
+        if width < layout.width and not layout.triangular and not len(keys):  # embedded before nodes were added
+            values = np.pad(values.reshape(-1, width), [(0, 0), (0, layout.width - width)]).reshape(-1)
+        cell.keys[graph], cell.values[graph] = keys, values
 
-    def _sparse_stacks(self) -> list[SparseStack]:
-        bounds = self._cell_layout.row_bounds.tolist()
-        stacks = []
-        for cell, values in sorted(self._values.items()):
-            start, stop = bounds[cell // 2 : cell // 2 + 2]
-            width = stop if self._cell_layout.triangular else self._cell_layout.width
-            stacks.append(SparseStack(self._keys[cell], values, start, stop - start, width))
-        return stacks
+    def _stacks(self, all_dense: bool) -> tuple[list[DenseStack], list[SparseStack]]:
+        """Stack each cell of all graphs. Where both kinds meet, all become the kind that their joint fill suits."""
+        layout, dense, sparse = self._layout, [], []
+        row_bounds, value_bounds = layout.row_bounds.tolist(), layout.value_bounds.tolist()
+        for number, (keys, values) in sorted(self._cells.items()):
+            top, bottom = row_bounds[number // 2 : number // 2 + 2]
+            start, stop = value_bounds[number // 2 : number // 2 + 2]
+            listed = sum(map(len, keys))
+            unlisted = sum(len(own) for own_keys, own in zip(keys, values, strict=True) if not len(own_keys))
+            is_filled = unlisted > 0 and listed + unlisted >= DENSE_FILL * self._graphs * (stop - start)
+            if all_dense or is_filled or not listed:
+                if listed:
+                    values = [
+                        layout.scattered(own_keys, own, start, stop) if len(own_keys) else own
+                        for own_keys, own in zip(keys, values, strict=True)
+                    ]
+                dense.append(DenseStack(values, stop - start))
+                continue
+            for graph in range(self._graphs) if unlisted else ():
+                if len(values[graph]) and not len(keys[graph]):
+                    keys[graph], values[graph] = self._listed(values[graph], top, bottom)
+            sparse.append(SparseStack(keys, values, top, bottom - top, bottom if layout.triangular else layout.width))
+        return dense, sparse
+
+    def _listed(self, values: NDArray[np.float32], top: int, bottom: int) -> tuple[NDArray[Any], NDArray[np.float32]]:
+        """Return the keys and values of a dense cell that has the rows top:bottom."""
+        starts = self._layout.row_starts(np.arange(top, bottom))
+        starts -= starts[0]
+        places = np.flatnonzero(values)
+        rows = np.searchsorted(starts, places, "right") - 1
+        keys = self._layout.keys(top + rows, places - starts[rows])
+        keys.flags.writeable = False
+        return keys, values[places]

@@ -15,7 +15,7 @@ from graphdist.errors import InputError, UsageError
 from graphdist.graphs.graph import Graph
 from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure, Treatment
 
-_OWN = "as its function does"
+AS_ITS_FUNCTION = Treatment(*["as its function does"] * len(Treatment._fields))
 
 
 def custom_measure(
@@ -55,7 +55,7 @@ class _Function(Measure):
     function: Callable[[sparse.csr_array], Any] = field(repr=False, hash=False)
     compare: Comparison = "frobenius"
 
-    treatment = Treatment(_OWN, _OWN, _OWN, _OWN)
+    treatment = AS_ITS_FUNCTION
 
     @property
     def description(self) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from graphdist.graphs.dense import DenseGraph
 from graphdist.graphs.graph import Graph
 from graphdist.measures.adjacency import AdjacencyMeasure
 from graphdist.measures.measure import Frame, Matrix, Treatment
@@ -25,6 +26,8 @@ class Hamming(AdjacencyMeasure):
         return False
 
     def embed(self, graph: Graph, frame: Frame) -> Matrix:
+        if isinstance(graph, DenseGraph):
+            return DenseGraph(graph.n, graph.directed, (graph.without_loops().cells != 0).astype(np.float32))
         return graph.with_weights(None).without_loops()
 
     def finish(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from graphdist.graphs.dense import DenseGraph
 from graphdist.graphs.graph import Graph
 from graphdist.measures.adjacency import AdjacencyMeasure
 from graphdist.measures.measure import Frame, Matrix, Treatment
@@ -23,13 +24,15 @@ class Jaccard(AdjacencyMeasure):
     takes_signs = False
 
     def embed(self, graph: Graph, frame: Frame) -> Matrix:
-        if graph.directed or not (loops := graph.sources == graph.targets).any():
+        has_no_loops = isinstance(graph, DenseGraph) and not graph.diagonal.any()
+        if graph.directed or has_no_loops or not (loops := graph.sources == graph.targets).any():
             return graph
         # Every other undirected edge fills two cells.
         return graph.with_weights(graph.values * (1 + loops))
 
     def scalars(self, graph: Graph) -> tuple[float, ...]:
-        total = graph.edges if graph.weights is None else np.abs(graph.weights).sum()
+        weights = graph.cells if isinstance(graph, DenseGraph) else graph.weights
+        total = graph.edges if weights is None else np.abs(weights).sum(dtype=np.float64)
         return (float(total if graph.directed else 2 * total),)
 
     def finish(

@@ -12,13 +12,15 @@ from numpy.typing import NDArray
 from graphdist.compare.comparators import COMPARATORS, Comparator
 from graphdist.errors import UsageError
 from graphdist.graphs.graph import Graph
+from graphdist.numerics.active import NodeBlock
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 type Comparison = Literal["l1", "frobenius", "euclidean", "cosine"]
-# A Graph stands for its own adjacency matrix, which then never has to be formed.
-type Matrix = NDArray[Any] | csr_array | Graph
+# A Graph stands for its own adjacency matrix, which then never has to be formed. A NodeBlock leaves out the rows
+# that are as in the empty graph.
+type Matrix = NDArray[Any] | csr_array | Graph | NodeBlock
 type State = Mapping[str, NDArray[Any]]
 
 
@@ -77,6 +79,8 @@ class Measure:
     per_node: ClassVar[bool] = True
     # False: embedding again is as quick as reading a stored embedding.
     worth_storing: ClassVar[bool] = True
+    # True: graphs with no edge are embedded too, so their matrix can be anything, and nothing is subtracted.
+    embeds_empty: ClassVar[bool] = False
     # What to use when this measure does not fit in memory.
     alternative: ClassVar[str] = "ged, sfe or deltacon:groups=32"
 
@@ -146,7 +150,8 @@ class Measure:
     ) -> NDArray[np.float64]:
         """Turn the comparison's sums over all rows into distances. Under `frobenius` these are sums of squares.
 
-        `first[k]` and `second[k]` hold scalar k of the graphs on each side, and broadcast against `total`.
+        `first[k]` and `second[k]` hold scalar k of the graphs on each side, and broadcast against `total`. For
+        given scalars, a larger total must not give a smaller distance.
         """
         return self.comparator.finish(total)
 

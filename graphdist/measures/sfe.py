@@ -5,7 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphdist.graphs.graph import Graph
-from graphdist.measures.measure import Comparison, Form, Frame, Matrix, Measure, Treatment
+from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure, Treatment
+from graphdist.numerics.active import NodeBlock, active_part
+
+_FEWEST_NODES_TO_LIST = 1024
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,19 @@ class SimpleFeatures(Measure):
     def form(self, frame: Frame) -> Form:
         return Form(2)
 
+    def cost(self, frame: Frame, edges: float) -> Cost:
+        rows = 2 * edges if _has_few_edges(frame.n, edges) else frame.n
+        return Cost(2 * rows, 64 * (rows + edges))
+
     def embed(self, graph: Graph, frame: Frame) -> Matrix:
-        leaving, entering = graph.strengths()
-        return np.column_stack([entering, leaving])
+        if not _has_few_edges(graph.n, graph.edges):
+            leaving, entering = graph.strengths()
+            return np.column_stack([entering, leaving])
+        nodes, active = active_part(graph)
+        leaving, entering = active.strengths()
+        return NodeBlock(nodes, np.column_stack([entering, leaving]))
+
+
+def _has_few_edges(n: int, edges: float) -> bool:
+    """Tell whether so few nodes can have an edge that their rows are worth listing."""
+    return n >= _FEWEST_NODES_TO_LIST and 8 * edges < n

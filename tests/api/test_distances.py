@@ -185,7 +185,8 @@ assert not {"pyspark", "sklearn", "networkx"} & set(sys.modules)
 
 
 @pytest.mark.parametrize(
-    "name", ["pairwise_distances", "distance", "GraphDistance", "node_similarity", "custom_measure"]
+    "name",
+    ["pairwise_distances", "distance", "GraphDistance", "node_similarity", "custom_measure", "custom_pair_measure"],
 )
 def test_the_examples_in_the_docstrings_are_right(name):
     (examples,) = doctest.DocTestFinder(recurse=False).find(getattr(graphdist, name), globs={})

@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
+from graphdist.compare.comparators import COMPARATORS
 from graphdist.compare.l1 import l1_totals
 from graphdist.compare.nearest import Nearest
 from graphdist.compare.row_norms import row_norm_totals
-from graphdist.compare.sparse import sparse_totals
+from graphdist.compare.screen import nearest_pairs
 from graphdist.compare.squared import squared_totals
 from graphdist.compare.tile import DenseStack, SparseStack, Tile
 from graphdist.graphs.graph import edge_keys
@@ -93,8 +94,8 @@ def test_sparse_rows_by_bits_lists_and_dense_columns(tile, weighted, fill):
     values = [cell[cell != 0] if weighted else np.empty(0, np.float32) for cell in cells]
     for row in keys:
         row.flags.writeable = False
-    for squared, norm in ((False, sizes), (True, squares)):
-        totals = sparse_totals([SparseStack(keys, values, 100, 30, 90)], tile, np.arange(53), squared)
+    for name, norm in (("l1", sizes), ("frobenius", squares)):
+        totals = COMPARATORS[name].totals([], [SparseStack(keys, values, 100, 30, 90)], tile, np.arange(53), 90)
         assert_pairs(totals, expected(cells.reshape(53, -1), tile, norm), tile)
 
 
@@ -105,3 +106,30 @@ def test_nearest_breaks_ties_by_number_whatever_the_order_of_offers():
     nearest.offer_matrix(offers[:, :20], numbers[:20])
     nearest.offer_matrix(np.asfortranarray(offers[:, 20:]), numbers[20:])
     assert nearest.neighbors.tolist() == [numbers[np.lexsort((numbers, row))[:5]].tolist() for row in offers]
+
+
+@pytest.mark.parametrize("tile", [Tile(300), Tile(270, 330)])
+def test_screening_keeps_each_graphs_nearest_or_gives_up(tile):
+    rng, screened = np.random.default_rng(5), []
+    noise, centres = rng.normal(size=(tile.graphs, 64)), rng.normal(size=(100, 64))
+    cases = {
+        "independent": noise,
+        "small tight groups": centres[np.arange(tile.graphs) % 100] + 1e-5 * noise,
+        "two tight groups": centres[np.arange(tile.graphs) % 2] + 1e-5 * noise,
+        "drift": np.cumsum(noise, axis=0),
+        "one outlier": noise * np.where(np.arange(tile.graphs) == 7, 1e4, 1)[:, None],
+        "huge": noise * 1e25,
+        "tiny": noise * 1e-25,
+    }
+    for name, vectors in cases.items():
+        vectors = vectors.astype(np.float32)
+        if (pairs := nearest_pairs(stacked(vectors), tile, 2)) is None:
+            continue
+        screened.append(name)
+        truth, found = np.full((2, tile.graphs, tile.graphs), np.inf)
+        truth[tile.first, tile.second] = expected(vectors, tile, squares)
+        np.fill_diagonal(truth, np.inf)
+        found[pairs.first, pairs.second] = COMPARATORS["frobenius"].totals(stacked(vectors), [], pairs, None, 64)
+        smallest = [np.sort(np.minimum(totals, totals.T))[:, :2] for totals in (found, truth)]
+        np.testing.assert_allclose(*smallest, rtol=1e-12, err_msg=name)
+    assert {"independent", "small tight groups", "one outlier"} <= set(screened) and "two tight groups" not in screened

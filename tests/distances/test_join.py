@@ -22,6 +22,11 @@ N = 17
 SPECS = ["ged", "jaccard", "frobenius", "deltacon", "sfe", "simrank", "simrank:compare=euclidean"]
 
 
+@pytest.fixture(autouse=True)
+def kernels_for_small_work_too(monkeypatch):
+    monkeypatch.setattr("graphdist.distances.join.is_small_work", lambda *_: False)
+
+
 def collection(directed, count=11):
     random = np.random.default_rng(5)
     matrices = random.integers(-2, 6, (count, N, N)) * (random.random((count, N, N)) < 0.3)
