@@ -1,19 +1,42 @@
 import os
+import uuid
 from dataclasses import dataclass
 
 import pytest
 
 from graphdist.cli.main import execute
 from graphdist.engines.embedded.engine import EmbeddedEngine
+from tests.support.s3_server import BUCKET, S3Server
 
 # On tiny jobs the optimising compiler costs more than it ever wins back.
 QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 
 
+@pytest.fixture(scope="session", autouse=True)
+def s3_address():
+    """Point every S3 client at the suite's own server, before Spark's workers can inherit anything else."""
+    server = S3Server()
+    os.environ.update(server.environment)
+    return server
+
+
+@pytest.fixture(scope="session")
+def s3_server(s3_address, tmp_path_factory):
+    s3_address.start(tmp_path_factory.mktemp("s3"))
+    yield s3_address
+    s3_address.stop()
+
+
+@pytest.fixture
+def s3(s3_server):
+    """The s3:// path of a folder that does not exist yet."""
+    return f"s3://{BUCKET}/{uuid.uuid4().hex}"
+
+
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
     """The one session of the suite. `viewfs://test/tmp/` shows pytest's folder to Hadoop, and not to Python."""
-    from graphdist.engines.spark.job import start_session
+    from graphdist.engines.spark.session import start_session
 
     root = os.path.dirname(os.path.dirname(__file__))
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [root, os.environ.get("PYTHONPATH")]))

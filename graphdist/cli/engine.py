@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
+import click
 from msgspec import Meta, Struct
 
 from graphdist.engines.progress import Progress
@@ -42,6 +43,8 @@ def open_engine(options: EngineOptions, out: str | None = None) -> Iterator[Engi
     if not options.master and "PYSPARK_GATEWAY_PORT" not in os.environ:
         from graphdist.engines.embedded.engine import EmbeddedEngine
 
+        if click.get_current_context().obj:  # the process is the command's own
+            _keep_arrow_from_loading_pandas()
         yield EmbeddedEngine(memory, options.cores, progress, scratch=out)
         return
     from graphdist.engines.spark.job import job_engine
@@ -49,3 +52,18 @@ def open_engine(options: EngineOptions, out: str | None = None) -> Iterator[Engi
     warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
     with job_engine(options.master, memory, progress) as engine:
         yield engine
+
+
+def _keep_arrow_from_loading_pandas() -> None:
+    """Let Arrow find no pandas the one time that it looks, which is for its first array.
+
+    The import takes 0.3 s, only to see whether Arrow was given a Series, and no setting stops it. Asked for a
+    DataFrame, Arrow looks again.
+    """
+    import pyarrow as pa
+
+    folders, sys.path = sys.path, []
+    try:
+        pa.array([0])
+    finally:
+        sys.path = folders

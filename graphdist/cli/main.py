@@ -44,10 +44,10 @@ def graphdist() -> None:
     """All pairwise distances between graphs over the same nodes: which group together, which are odd, and why."""
 
 
-def execute(arguments: Sequence[str]) -> int:
+def execute(arguments: Sequence[str], owns_process: bool = False) -> int:
     """Run a command and give its exit code. An error that the user can fix is printed as one line."""
     try:
-        return graphdist.main(arguments or ["--help"], "graphdist", standalone_mode=False) or 0
+        return graphdist.main(arguments or ["--help"], "graphdist", standalone_mode=False, obj=owns_process) or 0
     except click.ClickException as error:
         return _fail(error.format_message(), error.exit_code)
     except GraphdistError as error:
@@ -65,7 +65,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # A task that leaves the GIL for each short call would wait 5 ms to get it back from one that is importing.
     sys.setswitchinterval(0.0005)
-    code = execute(sys.argv[1:] if arguments is None else arguments)
+    code = execute(sys.argv[1:] if arguments is None else arguments, owns_process=True)
     gc.freeze()
     sys.exit(code)
 

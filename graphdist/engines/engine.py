@@ -1,6 +1,7 @@
 """The Engine contract: all that a stage may ask of a scheduler."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 # A lazy, partitioned table. Only the engine that made it looks inside.
 type Data = Any
 type Batches = Iterator[pa.RecordBatch]
+type Partition = Callable[[], Batches]
 
 
 class Engine(Protocol):
@@ -32,6 +34,9 @@ class Engine(Protocol):
     task_memory: int  # bytes that each task may use while every core has one
     lone_task_memory: int  # bytes for a task that has the machine to itself
     driver_memory: int
+
+    def workspace(self, folder: str) -> AbstractContextManager[None]:
+        """Let tasks keep files in a folder of the run within the block. It is emptied first, and removed at the end."""
 
     def scan(self, scan: Scan) -> Data:
         """Read users' files as rows, lines or bytes."""
@@ -54,8 +59,7 @@ class Engine(Protocol):
     def assign(self, data: Data, name: str, tables: Mapping[str, NDArray[np.int32]]) -> Data:
         """Set or add the int32 column `name`: the sum of each table's entry for the row's value in its column.
 
-        A value past the end of its table takes the last entry, and a row whose sum is negative is dropped. Unlike
-        `map`, this and `select` cost Spark no trip through Python.
+        A value past the end of its table takes the last entry, and a row whose sum is negative is dropped.
         """
 
     def group(
@@ -77,13 +81,11 @@ class Engine(Protocol):
     def release(self, data: Data) -> None:
         """Free what `persist` or `save` holds. For columns selected from a persisted table, free it all."""
 
-    def save(self, data: Data, folder: str, reuse: bool = False) -> Data:
-        """Write Parquet parts to a fresh folder. The result reads them; `reuse` says that it will, and soon."""
+    def save(self, data: Data, folder: str, reuse: bool = False, prefix: str = "") -> Data:
+        """Write Parquet parts into a folder that has none whose names start with `prefix`.
+
+        The result reads them; `reuse` says that it will, and soon.
+        """
 
     def collect(self, data: Data) -> pa.Table:
         """Bring a small table to the driver, with exactly its declared schema."""
-
-
-def with_int_column(schema: pa.Schema, name: str) -> pa.Schema:
-    """Return the schema that `assign` gives."""
-    return schema if name in schema.names else schema.append(pa.field(name, pa.int32()))

@@ -1,15 +1,17 @@
-"""Users' files on a local or mounted disk, as partitions that open the files themselves."""
+"""Users' files on disks and object stores, as partitions that open the files themselves."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
-from typing import IO
+from io import BufferedReader
 
 import numpy as np
 import pyarrow as pa
+from pyarrow.parquet import ParquetFile
 
-from graphdist.engines.engine import Batches
+from graphdist.engines.engine import Batches, Partition
 from graphdist.errors import InputError, TooLargeError
 from graphdist.graphs.binary import binary_column
 from graphdist.readers.files import Source
@@ -17,26 +19,28 @@ from graphdist.readers.formats.parquet import open_parquet, parquet_batches
 from graphdist.readers.limits import LINE_BYTES
 from graphdist.readers.scan import CONTENT, FILE, Scan
 from graphdist.readers.text.delimited import BLOCK_BYTES
+from graphdist.storage.routing import is_object_path, store_for
+from graphdist.storage.store import PARALLEL_REQUESTS, Store
 
 _PARTITIONS_PER_CORE = 4
 _LEAST_PARTITION_BYTES, _MOST_PARTITION_BYTES = 1 << 20, 128 << 20
 
 
-def scan_partitions(scan: Scan, cores: int) -> list[Callable[[], Batches]]:
+def scan_partitions(scan: Scan, cores: int) -> list[Partition]:
     share = sum(file.size for file in scan.files.values()) // (_PARTITIONS_PER_CORE * cores)
     share = min(max(share, _LEAST_PARTITION_BYTES), _MOST_PARTITION_BYTES)
     if scan.kind == "bytes":
         files = list(scan.files.items())
-        return [partial(_whole_files, part) for part in _chunks(files, [file.size for _, file in files], share)]
-    partitions: list[Callable[[], Batches]] = []
+        return [partial(whole_files, part) for part in _chunks(files, [file.size for _, file in files], share)]
+    partitions: list[Partition] = []
     for number, source in scan.files.items():
         if scan.kind == "lines":
             starts = range(0, source.size, BLOCK_BYTES)
             parts = _chunks(starts, [BLOCK_BYTES] * len(starts), share)
             partitions += [partial(_lines, number, source, part) for part in parts]
             continue
-        file = open_parquet(source.shown, source.shown)
-        groups, columns = range(file.num_row_groups), scan.choose(file.schema_arrow)
+        with _parquet_file(source) as file:
+            groups, columns = range(file.num_row_groups), scan.choose(file.schema_arrow)
         parts = _chunks(groups, [source.size // len(groups) for _ in groups], share)
         partitions += [partial(_rows, number, source, columns, part) for part in parts]
     return partitions
@@ -56,28 +60,39 @@ def _contents(numbers: Sequence[int], contents: Sequence[bytes]) -> pa.RecordBat
     return pa.record_batch([pa.array(numbers, pa.int32()), column], names=[FILE, CONTENT])
 
 
-def _whole_files(files: Sequence[tuple[int, Source]]) -> Batches:
-    for part in _chunks(files, [source.size for _, source in files], BLOCK_BYTES):
-        yield _contents([number for number, _ in part], [_read(source) for _, source in part])
+def whole_files(files: Sequence[tuple[int, Source]]) -> Batches:
+    with ThreadPoolExecutor(PARALLEL_REQUESTS) as pool:
+        for part in _chunks(files, [source.size for _, source in files], BLOCK_BYTES):
+            sources = [source for _, source in part]
+            each = pool.map if is_object_path(sources[0].path) else map
+            yield _contents([number for number, _ in part], list(each(_read, sources)))
 
 
 @contextmanager
-def _opened(source: Source, buffering: int = -1) -> Iterator[IO[bytes]]:
+def _reading(source: Source) -> Iterator[Store]:
+    """A local file that cannot be read is bad input. An object store may recover, so its failure is retried."""
     try:
-        with open(source.shown, "rb", buffering) as file:
-            yield file
+        yield store_for(source.path)
     except OSError as error:
-        raise InputError(f"cannot read {source.shown}: {error.strerror}") from None
+        if is_object_path(source.path):
+            raise
+        raise InputError(f"cannot read {source.shown}: {os.strerror(error.errno) if error.errno else error}") from None
 
 
 def _read(source: Source) -> bytes:
-    with _opened(source, buffering=0) as file:
-        return file.read()
+    with _reading(source) as store:
+        return store.read(source.path)
+
+
+@contextmanager
+def _parquet_file(source: Source) -> Iterator[ParquetFile]:
+    with _reading(source) as store, store.open(source.path) as file:
+        yield open_parquet(file, source.shown)
 
 
 def _lines(number: int, source: Source, starts: Sequence[int]) -> Batches:
     """Read blocks of a text file. Each block has the lines that begin within it."""
-    with _opened(source) as file:
+    with _reading(source) as store, store.open(source.path) as opened, BufferedReader(opened) as file:
 
         def line_start(offset: int) -> int:
             if not 0 < offset < source.size:
@@ -95,7 +110,8 @@ def _lines(number: int, source: Source, starts: Sequence[int]) -> Batches:
 
 def _rows(number: int, source: Source, columns: Sequence[str], groups: Sequence[int]) -> Batches:
     numbers = pa.array([], pa.int32())
-    for batch in parquet_batches(open_parquet(source.shown, source.shown), source.shown, columns, groups):
-        if len(numbers) < len(batch):
-            numbers = pa.array(np.full(len(batch), number, np.int32))
-        yield batch.add_column(0, FILE, numbers[: len(batch)])
+    with _parquet_file(source) as file:
+        for batch in parquet_batches(file, source.shown, columns, groups):
+            if len(numbers) < len(batch):
+                numbers = pa.array(np.full(len(batch), number, np.int32))
+            yield batch.add_column(0, FILE, numbers[: len(batch)])

@@ -1,55 +1,62 @@
-"""The Parquet parts that the embedded engine writes, in a form that Spark reads as its own."""
+"""The Parquet parts that tasks write, in a form that Spark reads as its own."""
+
+from collections.abc import Iterator
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from graphdist.engines.engine import Batches
+from graphdist.storage.routing import is_object_path, store_for
 
 _ROW_GROUP_BYTES = 8 << 20
 
 
+def part_path(folder: str, prefix: str, number: int) -> str:
+    return f"{folder}/{prefix}part-{number:05d}.parquet"
+
+
 def write_part(path: str, batches: Batches) -> bool:
     """Write the rows, if there are any, and say whether there were."""
-    writer = None
-    pending: list[pa.RecordBatch] = []
-    pending_bytes = 0
-
-    def flush() -> None:
-        nonlocal writer, pending_bytes
-        table = pa.Table.from_batches(pending)
-        writer = writer or _writer(path, table.schema)
-        writer.write_table(table)
-        pending.clear()
-        pending_bytes = 0
-
-    try:
-        for batch in batches:
-            if batch.num_rows:
-                pending.append(batch)
-                pending_bytes += batch.nbytes
-            if pending_bytes >= _ROW_GROUP_BYTES:
-                flush()
-        if pending:
-            flush()
-    finally:
-        if writer:
-            writer.close()
-    return writer is not None
+    groups = _row_groups(batches)
+    if (group := next(groups, None)) is None:
+        return False
+    with store_for(path).create(path) as file, _writer(file, group.schema) as writer:
+        while group is not None:
+            writer.write_table(group)
+            group = next(groups, None)
+    return True
 
 
 def read_part(path: str, schema: pa.Schema) -> Batches:
-    metadata = pq.read_metadata(path)
+    store = store_for(path)
+    with store.open(path) as file:
+        metadata = pq.read_metadata(file)
     for group in range(metadata.num_row_groups):
         # Mapping spares a copy. It ends with each row group, or the pages read would count against the budget.
-        with pq.ParquetFile(path, metadata=metadata, memory_map=True) as part:
+        with store.open(path, mapped=True) as file:
+            part = pq.ParquetFile(file, metadata=metadata, pre_buffer=is_object_path(path))
             rows = part.read_row_group(group, schema.names, use_threads=False)
         yield from rows.to_batches()
 
 
-def _writer(path: str, schema: pa.Schema) -> pq.ParquetWriter:
+def _row_groups(batches: Batches) -> Iterator[pa.Table]:
+    pending: list[pa.RecordBatch] = []
+    size = 0
+    for batch in batches:
+        if batch.num_rows:
+            pending.append(batch)
+            size += batch.nbytes
+        if size >= _ROW_GROUP_BYTES:
+            yield pa.Table.from_batches(pending)
+            pending, size = [], 0
+    if pending:
+        yield pa.Table.from_batches(pending)
+
+
+def _writer(file: pa.NativeFile, schema: pa.Schema) -> pq.ParquetWriter:
     text = [field.name for field in schema if pa.types.is_dictionary(field.type) or pa.types.is_string(field.type)]
     return pq.ParquetWriter(
-        path,
+        file,
         schema,
         use_dictionary=text,
         # Ids shrink well; floats and packed bytes hardly do, and would pay for trying.

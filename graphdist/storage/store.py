@@ -1,8 +1,15 @@
 """The Store contract: the few things that a run needs of a file system."""
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+# An object store is slow to answer each request, and quick to answer many.
+PARALLEL_REQUESTS = 16
 
 
 class Entry(NamedTuple):
@@ -30,8 +37,14 @@ class Store(Protocol):
     def read(self, path: str, size: int = -1) -> bytes:
         """Read the first bytes of a file, or all of them."""
 
+    def open(self, path: str, mapped: bool = False) -> AbstractContextManager[pa.NativeFile]:
+        """Open a file to read any parts of it. `mapped` allows a memory map, for a file that nobody will change."""
+
     def fetch(self, path: str) -> AbstractContextManager[Path]:
         """Provide a local file with the same content, to be read within the block."""
+
+    def create(self, path: str) -> AbstractContextManager[pa.NativeFile]:
+        """Open a new file for writing, and make any folders above it. A failure may leave a part of it."""
 
     def put(self, path: str, content: bytes) -> None:
         """Write a whole file, and any folders above it. No reader sees a part of it."""
@@ -48,5 +61,8 @@ class Store(Protocol):
     def free_bytes(self, folder: str) -> float:
         """Return the free space, or infinity where it is unknown."""
 
-    def lock(self, path: str) -> AbstractContextManager[None]:
-        """Be the only holder of a lock folder within the block, or raise BusyError. A dead holder does not count."""
+    def lock(self, path: str) -> AbstractContextManager[Callable[[], None]]:
+        """Be the only holder of a lock folder within the block, or raise BusyError. A dead holder does not count.
+
+        The block is given a function that raises BusyError if the lock is no longer surely held.
+        """

@@ -12,7 +12,8 @@ import shapes
 import stopwatch
 from pyspark.sql import functions as F
 
-from graphdist.engines.spark.job import SparkJobEngine, start_session
+from graphdist.engines.spark.job import SparkJobEngine
+from graphdist.engines.spark.session import start_session
 from graphdist.workflows.run import run
 
 NODES = 200

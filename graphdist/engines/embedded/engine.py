@@ -2,13 +2,12 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
-from itertools import pairwise
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,18 +15,17 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
+from graphdist.engines.batches import assigned, by_key, conformed, selected, with_int_column
 from graphdist.engines.embedded.spill import Budget, Held, Spill
-from graphdist.engines.engine import Batches, with_int_column
+from graphdist.engines.engine import Batches, Partition
 from graphdist.engines.machine import default_memory
-from graphdist.engines.parts import read_part, write_part
+from graphdist.engines.parts import part_path, read_part, write_part
 from graphdist.engines.progress import Progress
-from graphdist.storage.local_store import LocalStore
+from graphdist.storage.routing import RoutingStore, is_object_path
 from graphdist.storage.store import Store
 
 if TYPE_CHECKING:
     from graphdist.readers.scan import Scan
-
-type Partition = Callable[[], Batches]
 
 _SHARE_FOR_HELD_BATCHES = 0.55
 
@@ -51,13 +49,17 @@ class EmbeddedEngine:
         scratch: str | None = None,
     ) -> None:
         memory = memory or default_memory()
-        self.store: Store = LocalStore()
+        self.store: Store = RoutingStore()
         self.progress = progress or Progress()
         self.cores = cores or os.process_cpu_count() or 1
         self.driver_memory = self.lone_task_memory = int(memory * (1 - _SHARE_FOR_HELD_BATCHES))
         self.task_memory = self.lone_task_memory // self.cores
         self._budget = Budget(int(memory * _SHARE_FOR_HELD_BATCHES))
-        self._scratch = scratch and self.store.absolute(scratch)
+        self._scratch = self.store.absolute(scratch) if scratch and not is_object_path(scratch) else None
+
+    def workspace(self, folder: str) -> AbstractContextManager[None]:
+        self.store.delete(folder)  # a Spark job that was killed may have left it
+        return nullcontext()
 
     def scan(self, scan: Scan) -> Partitioned:
         from graphdist.engines.local_scan import scan_partitions
@@ -81,20 +83,11 @@ class EmbeddedEngine:
         return Partitioned(schema, lambda: [partial(apply, partition) for partition in data.partitions()])
 
     def select(self, data: Partitioned, names: Sequence[str]) -> Partitioned:
-        schema = pa.schema(map(data.schema.field, names))
-        return self.map(data, lambda batches: (batch.select(names) for batch in batches), schema)
+        return self.map(data, partial(selected, names), pa.schema(map(data.schema.field, names)))
 
     def assign(self, data: Partitioned, name: str, tables: Mapping[str, NDArray[np.int32]]) -> Partitioned:
         schema = with_int_column(data.schema, name)
-
-        def apply(batches: Batches) -> Batches:
-            for batch in batches:
-                entries = [table.take(batch[column].to_numpy(), mode="clip") for column, table in tables.items()]
-                sums = np.sum(entries, axis=0, dtype=np.int32)
-                rows = pa.record_batch([sums if own == name else batch[own] for own in schema.names], schema.names)
-                yield rows if sums.min(initial=0) >= 0 else rows.filter(sums >= 0)
-
-        return self.map(data, apply, schema)
+        return self.map(data, partial(assigned, schema, name, tables), schema)
 
     def group(
         self,
@@ -108,7 +101,7 @@ class EmbeddedEngine:
             pieces = []
             for batch in batches:
                 in_memory = self._budget.has_room()
-                pieces += [(key, spill.hold(piece, in_memory)) for key, piece in _by_key(batch)]
+                pieces += [(key, spill.hold(piece, in_memory)) for key, piece in by_key(batch)]
             return pieces
 
         def apply(task: int, inbox: list[Held]) -> Batches:
@@ -135,12 +128,11 @@ class EmbeddedEngine:
     def release(self, data: Partitioned) -> None:
         data.partitions = _released
 
-    def save(self, data: Partitioned, folder: str, reuse: bool = False) -> Partitioned:
-        target = Path(self.store.absolute(folder))
-        target.mkdir(parents=True)
+    def save(self, data: Partitioned, folder: str, reuse: bool = False, prefix: str = "") -> Partitioned:
+        folder = self.store.absolute(folder)
 
         def write(number: int, batches: Batches) -> Partition | None:
-            path = str(target / f"part-{number:05d}.parquet")
+            path = part_path(folder, prefix, number)
             remembered: list[pa.RecordBatch] | None = [] if reuse else None
 
             def remember() -> Batches:
@@ -160,10 +152,8 @@ class EmbeddedEngine:
         return Partitioned(data.schema, lambda: written)
 
     def collect(self, data: Partitioned) -> pa.Table:
-        def conform(_: int, batches: Batches) -> list[pa.RecordBatch]:
-            return [batch if batch.schema == data.schema else batch.cast(data.schema) for batch in batches]
-
-        return pa.Table.from_batches([batch for part in self._run(data, conform) for batch in part], data.schema)
+        parts = self._run(data, lambda _, batches: list(conformed(data.schema, batches)))
+        return pa.Table.from_batches([batch for part in parts for batch in part], data.schema)
 
     def _run[Result](self, data: Partitioned, consume: Callable[[int, Batches], Result]) -> list[Result]:
         """Consume every partition, and give the results in their order."""
@@ -193,19 +183,6 @@ class EmbeddedEngine:
                 pool.shutdown(cancel_futures=True)
                 raise
         return [future.result() for future in futures]
-
-
-def _by_key(batch: pa.RecordBatch) -> Iterator[tuple[int, pa.RecordBatch]]:
-    """Split a batch into slices of one key each. It is copied only if its keys are badly interleaved."""
-    if not batch.num_rows:
-        return
-    keys = batch["key"].to_numpy()
-    starts = np.flatnonzero(keys[1:] != keys[:-1]) + 1
-    if batch.nbytes < 16384 * len(starts) and (keys[starts] < keys[starts - 1]).any():
-        yield from _by_key(batch.take(np.argsort(keys, kind="stable")))
-        return
-    for start, stop in pairwise([0, *starts.tolist(), len(keys)]):
-        yield int(keys[start]), batch.slice(start, stop - start)
 
 
 def _replay(held: list[Held]) -> Batches:

@@ -9,6 +9,8 @@ from typing import IO
 import psutil
 import pyarrow as pa
 
+from graphdist.engines.batches import serialized
+
 type Held = Callable[[], pa.RecordBatch]
 
 
@@ -34,10 +36,7 @@ class Spill:
     def hold(self, batch: pa.RecordBatch, in_memory: bool) -> Held:
         if in_memory:
             return lambda: batch
-        sink = pa.BufferOutputStream()
-        with pa.ipc.new_stream(sink, batch.schema) as writer:
-            writer.write_batch(batch)
-        content = sink.getvalue()
+        content = serialized([batch])
         with self._turn:
             if self._file is None:
                 self._file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115

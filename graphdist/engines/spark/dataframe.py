@@ -1,15 +1,12 @@
 """Spark as a library: a caller's DataFrame, in the caller's session, which may be a Spark Connect one."""
 
 from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import DataFrame as DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import to_arrow_type
 
-from graphdist.engines.spark.engine import Distributed, SparkEngine
+from graphdist.engines.spark.engine import Branch, Distributed, SparkEngine, arrow_schema
 from graphdist.errors import UsageError
 
 _MOST_CORES = 1 << 16
@@ -36,35 +33,25 @@ class DataFrameEngine(SparkEngine):
 
     @property
     def edge_schema(self) -> pa.Schema:
-        return pa.schema([(field.name, _arrow_type(field.dataType)) for field in self._edges.schema])
+        return arrow_schema(self._edges)
 
     def edge_rows(self, columns: Mapping[str, str]) -> Distributed:
         """Select these columns, each renamed to its key, as `mapInArrow` fails on a name with a dot."""
-        schema = self.edge_schema
-        places = {key: schema.names.index(name) for key, name in columns.items()}
-        numbered = self._edges.toDF(*(f"c{place}" for place in range(len(schema))))
+        names = self._edges.columns
+        places = {key: names.index(name) for key, name in columns.items()}
+        numbered = self._edges.toDF(*(f"c{place}" for place in range(len(names))))
         frame = numbered.select(*(F.col(f"c{place}").alias(key) for key, place in places.items()))
-        return Distributed(frame, pa.schema([(key, schema.types[place]) for key, place in places.items()]))
+        return Distributed(arrow_schema(frame), [Branch(frame)])
 
     def persist(self, data: Distributed) -> Distributed:
-        self._kept.append(replace(data, cached=data.frame))  # before it can fail half-way
-        return super().persist(data)
+        self._kept.append(super().persist(data))
+        return self._kept[-1]
 
     def hand_over(self, data: Distributed) -> DataFrame:
-        """Compute the result, which the caller then owns."""
-        frame = self.persist(data).frame
-        self._kept.pop()
-        return frame
+        """Compute and persist the result, which the caller then owns."""
+        return self._cached(data)
 
     def close(self) -> None:
         """Unpersist everything but the result, even after an error, as the session lives on."""
         for data in self._kept:
             self.release(data)
-
-
-def _arrow_type(kind: Any) -> pa.DataType:
-    """Convert a Spark type. One that Arrow lacks does no harm unless its column is chosen, which is then refused."""
-    try:
-        return to_arrow_type(kind)
-    except TypeError:
-        return pa.struct([])

@@ -1,13 +1,13 @@
-"""The Spark engine: it partitions, joins, retries and writes, and runs the stages' functions on Arrow batches."""
+"""The Spark engine: Spark partitions, routes, schedules and retries, and the stages' functions see Arrow batches."""
 
 import json
+import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import partial, reduce
-from itertools import chain
-from operator import add
-from typing import TYPE_CHECKING
+from itertools import chain, pairwise, repeat
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -15,35 +15,42 @@ from numpy.typing import NDArray
 from pyspark import StorageLevel
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_type
+from pyspark.sql.types import DataType
 
-from graphdist.engines.engine import Batches, with_int_column
+from graphdist.engines.batches import assigned, by_key, conformed, selected, serialized, with_int_column
+from graphdist.engines.engine import Batches, Partition
 from graphdist.engines.progress import Progress
 from graphdist.engines.spark.errors import ErrorChannel
-from graphdist.engines.spark.scan import literal_path, scan_frame
-from graphdist.storage.store import Store
+from graphdist.engines.spark.parcels import PARCELS, SMALL_PARCEL_BYTES, unwrap, wrap
+from graphdist.storage.routing import store_for
 
-if TYPE_CHECKING:
-    from graphdist.readers.scan import Scan
+
+class Branch(NamedTuple):
+    """A DataFrame, and the function that turns one of its partitions into rows of a table."""
+
+    frame: DataFrame
+    read: Callable[[Batches], Batches] = iter
 
 
 @dataclass(frozen=True)
 class Distributed:
-    """A DataFrame with the Arrow schema that it was declared with."""
+    """A lazy table: the rows of all its branches.
 
-    frame: DataFrame
+    Functions are composed here, as Spark would give each its own worker and pass the rows through the JVM.
+    """
+
     schema: pa.Schema
-    # If this is a mapped table: the frame that it maps, and the function.
-    mapping: tuple[DataFrame, Callable[[Batches], Batches]] | None = None
-    # If this is a persisted table, or some columns of one: the frame to unpersist.
-    cached: DataFrame | None = None
+    branches: Sequence[Branch]
+    # Computing the table leaves files in these folders, which nothing needs afterwards.
+    temporary: Sequence[str] = ()
+    release: Callable[[], object] = lambda: None
 
 
 class SparkEngine:
-    """Uses only what Spark Connect offers too, and changes no setting: `SparkJobEngine` adds the rest."""
+    """Computes with only what Spark Connect offers too, and changes no setting. `SparkJobEngine` adds files."""
 
     name = "spark"
-    store: Store
 
     def __init__(self, spark: SparkSession, cores: int, task_memory: int, progress: Progress | None = None) -> None:
         self.spark = spark
@@ -51,57 +58,31 @@ class SparkEngine:
         self.task_memory = self.lone_task_memory = self.driver_memory = task_memory
         self.progress = progress or Progress()
         self._errors = ErrorChannel()
-
-    def scan(self, scan: Scan) -> Distributed:
-        from graphdist.engines.local_scan import scan_partitions
-
-        if all(source.is_local for source in scan.files.values()):  # they need neither Hadoop nor its credentials
-            partitions = scan_partitions(scan, self.cores)
-            return self._computed(partitions, len(partitions), scan.schema)
-        return Distributed(scan_frame(self.spark, scan, self.cores), scan.schema)
-
-    def load(self, files: Sequence[str], schema: pa.Schema) -> Distributed:
-        if not files:
-            return self.from_batches([], schema)
-        reader = self.spark.read.schema(from_arrow_schema(schema))
-        return Distributed(reader.parquet(*map(literal_path, files)), schema)
+        # A folder that every task can reach. Without one, all bytes go through Spark's shuffle and cache.
+        self._exchange: str | None = None
+        self._after_task: Callable[[], None] = lambda: None
 
     def from_batches(self, batches: Sequence[pa.RecordBatch], schema: pa.Schema) -> Distributed:
-        pieces = [partial(pa.ipc.open_stream, _serialize(batch)) for batch in batches]
-        return self._computed(pieces, min(len(pieces), self.cores), schema)
+        pieces = [partial(pa.ipc.open_stream, serialized([batch])) for batch in batches]
+        return self._computed(pieces, self.cores, schema)
 
     def union(self, parts: Sequence[Distributed]) -> Distributed:
-        if len(parts) == 1:
-            return parts[0]
-        frame = reduce(lambda left, right: left.unionByName(right), (part.frame for part in parts))
-        return Distributed(frame, parts[0].schema)
+        branches = [branch for part in parts for branch in part.branches]
+        return Distributed(parts[0].schema, branches, [folder for part in parts for folder in part.temporary])
 
     def map(self, data: Distributed, fn: Callable[[Batches], Batches], schema: pa.Schema) -> Distributed:
-        # Spark would give each function a worker of its own, and pass the rows through the JVM between them.
-        source, earlier = data.mapping or (data.frame, iter)
-        errors = self._errors
+        def after(read: Callable[[Batches], Batches]) -> Callable[[Batches], Batches]:
+            return lambda batches: fn(read(batches))
 
-        def fused(batches: Batches) -> Batches:
-            return fn(earlier(batches))
-
-        def apply(batches: Batches) -> Batches:
-            with errors.sending():
-                # Spark matches columns by position and checks nothing; a cast checks names and types.
-                yield from (batch.cast(schema) for batch in fused(batches) if batch.num_rows)
-
-        return Distributed(source.mapInArrow(apply, from_arrow_schema(schema)), schema, (source, fused))
+        return Distributed(schema, [Branch(frame, after(read)) for frame, read in data.branches], data.temporary)
 
     def select(self, data: Distributed, names: Sequence[str]) -> Distributed:
         schema = pa.schema(map(data.schema.field, names))
-        return Distributed(data.frame.select(*names), schema, cached=data.cached)
+        return replace(self.map(data, partial(selected, names), schema), release=data.release)
 
     def assign(self, data: Distributed, name: str, tables: Mapping[str, NDArray[np.int32]]) -> Distributed:
-        entries = (
-            _constant(table.tolist(), "array<int>")[F.least(F.col(column), F.lit(len(table) - 1))]
-            for column, table in tables.items()
-        )
-        rows = data.frame.withColumn(name, reduce(add, entries)).where(F.col(name) >= 0)
-        return Distributed(rows, with_int_column(data.schema, name))
+        schema = with_int_column(data.schema, name)
+        return self.map(data, partial(assigned, schema, name, tables), schema)
 
     def group(
         self,
@@ -111,85 +92,114 @@ class SparkEngine:
         schema: pa.Schema,
         routes: Sequence[Sequence[int]] | None = None,
     ) -> Distributed:
-        key = F.col("key")
-        task = key if routes is None else F.explode(_constant([list(to) for to in routes], "array<array<int>>")[key])
-        routed = data.frame.select("*", task.alias("_task"))
-        # One row with a null key for each task, so that a task with no input runs too.
-        calls = self.spark.range(tasks, numPartitions=1).select(F.col("id").cast("int").alias("_task"))
-        rows = routed.unionByName(calls, allowMissingColumns=True)
-        placed = rows.repartitionById(tasks, "_task")
+        folder, declared = self._new_folder(), data.schema
 
-        def apply(batches: Batches) -> Batches:
-            first = next(batches)
-            yield from fn(first["_task"][0].as_py(), _without_calls(chain([first], batches)))
+        def send(batches: Batches) -> Batches:
+            pieces = (piece for batch in conformed(declared, batches) for piece in by_key(batch))
+            return wrap(pieces, folder, SMALL_PARCEL_BYTES)
 
-        return self.map(Distributed(placed, data.schema), apply, schema)
+        def receive(parcels: Batches) -> Batches:
+            first = next(parcels)
+            return fn(first["task"][0].as_py(), unwrap(chain([first], parcels)))
+
+        task = F.col("key")
+        if routes is not None:
+            # JSON makes one literal, where `lit` of a list would be a call to the JVM for each element.
+            task = F.explode(F.from_json(F.lit(json.dumps(list(map(list, routes)))), "array<array<int>>")[task])
+        routed = self._frame(self.map(data, send, PARCELS)).select("*", task.alias("task"))
+        # An empty row for each task makes it run even if it has no input.
+        calls = self.spark.range(tasks, numPartitions=1).select(F.col("id").cast("int").alias("task"))
+        placed = routed.unionByName(calls, allowMissingColumns=True).repartitionById(tasks, "task")
+        return Distributed(schema, [Branch(placed, receive)], [*data.temporary, *filter(None, [folder])])
 
     def persist(self, data: Distributed) -> Distributed:
-        with self._action():
-            kept = data.frame.persist(StorageLevel.DISK_ONLY)
-            kept.select().write.format("noop").mode("overwrite").save()
-        return Distributed(kept, data.schema, cached=kept)
+        if not (folder := self._new_folder()):
+            cached = self._cached(self._parcels(data, None))
+            return Distributed(data.schema, [Branch(cached, unwrap)], release=cached.unpersist)
+        parcels = self._gathered(self._parcels(data, folder)).combine_chunks()
+        # Each task wrote one file, which is a partition again.
+        paths = parcels["path"].to_pylist()
+        starts = [row for row, path in enumerate(paths) if row == 0 or path != paths[row - 1]]
+        files = [parcels[start:stop].to_batches() for start, stop in pairwise([*starts, len(paths)])]
+        pieces = [partial(pa.ipc.open_stream, serialized(file)) for file in files]
+        kept = self.map(self._computed(pieces, len(pieces), PARCELS), unwrap, data.schema)
+        return replace(kept, release=partial(store_for(folder).delete, folder))
 
     def release(self, data: Distributed) -> None:
-        if data.cached is not None:
-            data.cached.unpersist()
-
-    def save(self, data: Distributed, folder: str, reuse: bool = False) -> Distributed:
-        writer = data.frame.write.mode("errorifexists")
-        if pa.binary() in data.schema.types:
-            # Small row groups, checked from the first row on: Parquet's defaults expect rows of a few bytes.
-            writer = writer.options(compression="none").options(
-                **{
-                    "parquet.enable.dictionary": "false",
-                    "parquet.block.size": str(8 << 20),
-                    "parquet.page.size.row.check.min": "1",
-                    "parquet.page.size.row.check.max": "8",
-                    "parquet.column.statistics.enabled": "false",
-                }
-            )
-        with self._action():
-            writer.parquet(folder)
-        return self.load([folder], data.schema)
+        data.release()
 
     def collect(self, data: Distributed) -> pa.Table:
-        with self._action():
-            return data.frame.toArrow().cast(data.schema)
+        parcels = self._gathered(self._parcels(data, None))
+        return pa.Table.from_batches(unwrap(iter(parcels.to_batches())), data.schema)
 
-    def _computed(self, pieces: Sequence[Callable[[], Batches]], tasks: int, schema: pa.Schema) -> Distributed:
+    def _computed(self, pieces: Sequence[Partition], tasks: int, schema: pa.Schema) -> Distributed:
+        """Make a table of what some functions yield, with at most this many partitions."""
+
         def compute(numbers: Batches) -> Batches:
             for batch in numbers:
                 for number in batch["id"].to_pylist():
                     yield from pieces[number]()
 
-        numbers = self.spark.range(len(pieces), numPartitions=max(1, tasks))
-        return self.map(Distributed(numbers, pa.schema([("id", pa.int64())])), compute, schema)
+        if not pieces:
+            return Distributed(schema, [])
+        numbers = self.spark.range(len(pieces), numPartitions=min(tasks, len(pieces)))
+        return Distributed(schema, [Branch(numbers, compute)])
+
+    def _parcels(self, data: Distributed, folder: str | None) -> Distributed:
+        schema = data.schema
+        return self.map(data, lambda batches: wrap(zip(repeat(0), conformed(schema, batches)), folder), PARCELS)
+
+    def _frame(self, data: Distributed) -> DataFrame:
+        """Express a table as a DataFrame with its own columns."""
+        schema, columns = data.schema, from_arrow_schema(data.schema)
+        errors, after_task = self._errors, self._after_task
+
+        def task(read: Callable[[Batches], Batches], batches: Batches) -> Batches:
+            with errors.sending():
+                # Spark matches columns by position and checks nothing.
+                yield from conformed(schema, read(batches))
+            after_task()
+
+        branches = data.branches or [Branch(self.spark.range(0, numPartitions=1), lambda _: iter(()))]
+        return reduce(
+            lambda left, right: left.union(right),
+            (frame.mapInArrow(partial(task, read), columns) for frame, read in branches),
+        )
+
+    def _gathered(self, data: Distributed) -> pa.Table:
+        if not data.branches:
+            return data.schema.empty_table()
+        with self._action(data):
+            return self._frame(data).toArrow()
+
+    def _cached(self, data: Distributed) -> DataFrame:
+        frame = self._frame(data).persist(StorageLevel.DISK_ONLY)
+        try:
+            with self._action(data):
+                frame.select().write.format("noop").mode("overwrite").save()
+        except BaseException:
+            frame.unpersist()
+            raise
+        return frame
+
+    def _new_folder(self) -> str | None:
+        return self._exchange and f"{self._exchange}/{uuid.uuid4().hex}"
 
     @contextmanager
-    def _action(self) -> Iterator[None]:
-        with self._errors.receiving(), self._watched():
+    def _action(self, data: Distributed) -> Iterator[None]:
+        with self._errors.receiving():
             yield
-
-    def _watched(self) -> AbstractContextManager[None]:
-        return nullcontext()
-
-
-def _constant(value: object, kind: str) -> F.Column:
-    """One literal, where `lit` of a list would be a call to the JVM for each element."""
-    return F.from_json(F.lit(json.dumps(value)), kind)
+        for folder in data.temporary:
+            store_for(folder).delete(folder)
 
 
-def _without_calls(batches: Batches) -> Batches:
-    for batch in batches:
-        rows = batch.drop_columns(["_task"])
-        if rows["key"].null_count:
-            rows = rows.filter(rows["key"].is_valid())
-        if rows.num_rows:
-            yield rows
+def arrow_schema(frame: DataFrame) -> pa.Schema:
+    return pa.schema([(field.name, _arrow_type(field.dataType)) for field in frame.schema])
 
 
-def _serialize(batch: pa.RecordBatch) -> bytes:
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, batch.schema) as writer:
-        writer.write_batch(batch)
-    return sink.getvalue().to_pybytes()
+def _arrow_type(kind: DataType) -> pa.DataType:
+    """Convert a Spark type. One that Arrow lacks does no harm unless its column is chosen, which is then refused."""
+    try:
+        return to_arrow_type(kind, timezone="UTC")
+    except TypeError:
+        return pa.struct([])

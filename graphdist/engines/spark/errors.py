@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from py4j.protocol import Py4JJavaError
 from pyspark import AccumulatorParam, SparkContext
+from pyspark.errors import PySparkException, PythonException
 
 from graphdist import errors
 from graphdist.errors import GraphdistError
@@ -50,6 +52,18 @@ class ErrorChannel:
         if found := re.search(_MARK + r"(\[.*\])", failure):
             kind, message = json.loads(found[1])
             raise getattr(errors, kind, GraphdistError)(message) from None
+
+
+def java_failure(failure: Exception) -> str:
+    """Return the root cause of a failure in the JVM as one line, or nothing for a failure in Python."""
+    if isinstance(failure, Py4JJavaError):
+        cause = failure.java_exception
+        while cause.getCause() is not None:
+            cause = cause.getCause()
+        return cause.toString().splitlines()[0]
+    if isinstance(failure, PySparkException) and not isinstance(failure, PythonException):
+        return str(failure).splitlines()[0]
+    return ""
 
 
 class _First(AccumulatorParam[str]):

@@ -1,127 +1,167 @@
-"""Spark as a batch job: a session of our own, tuned for rows of packed bytes."""
+"""Spark as a batch job, which reads users' files and writes a run folder."""
 
-import os
+import gc
 import re
-import shutil
 import sys
+import tempfile
 import threading
-from collections.abc import Iterator
+import time
+import uuid
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from importlib import import_module
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import partial
+from zipimport import zipimporter
 
-from pyspark import SparkConf, SparkContext
+import pyarrow as pa
+from pyspark import SparkFiles
 from pyspark.sql import SparkSession
 
-from graphdist.engines.machine import default_memory
+from graphdist.engines.engine import Batches
+from graphdist.engines.local_scan import scan_partitions
+from graphdist.engines.parts import part_path, read_part, write_part
 from graphdist.engines.progress import Progress
-from graphdist.engines.spark.engine import SparkEngine
-from graphdist.engines.spark.errors import ErrorChannel
-from graphdist.engines.spark.hadoop_store import HadoopStore, java_failure
+from graphdist.engines.spark.engine import Branch, Distributed, SparkEngine
+from graphdist.engines.spark.errors import ErrorChannel, java_failure
+from graphdist.engines.spark.hadoop_files import load_frame, save_frame, scan_branches
+from graphdist.engines.spark.hadoop_store import HadoopStore
+from graphdist.engines.spark.resources import resources_of
+from graphdist.engines.spark.session import own_session
 from graphdist.errors import GraphdistError, UsageError
+from graphdist.readers.scan import Scan
+from graphdist.storage.parquet import parquet_parts
+from graphdist.storage.routing import RoutingStore, reaches
+from graphdist.storage.store import PARALLEL_REQUESTS, Store
 
-_DEFAULTS = {
-    # Packed floats do not shrink.
-    "spark.shuffle.compress": "false",
-    "spark.sql.inMemoryColumnarStorage.compressed": "false",
-    # Rows are about 128 KB, and the default batches and buffers are sized for rows of a few bytes.
-    "spark.sql.execution.arrow.maxBytesPerBatch": "4m",
-    "spark.sql.execution.arrow.maxRecordsPerBatch": "131072",
-    "spark.sql.parquet.columnarReaderBatchSize": "32",
-    "spark.buffer.size": "1048576",
-    "spark.shuffle.file.buffer": "256k",
-    "spark.hadoop.file.bytes-per-checksum": "65536",
-    # Rows are placed by their keys, so a retried task loses none, and there is no need to hash them all to find out.
-    "spark.sql.shuffle.orderIndependentChecksum.enabled": "false",
-    "spark.sql.shuffle.orderIndependentChecksum.enableFullRetryOnMismatch": "false",
-    "spark.sql.session.timeZone": "UTC",
-    # Tasks are placed by the plan, and there are no joins to re-plan.
-    "spark.sql.adaptive.enabled": "false",
-}
-_LOOPBACK = {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1", "spark.ui.enabled": "false"}
+_WRITTEN = pa.schema([("path", pa.string())])
 _WRONG_ENVIRONMENT = r"No module named '[\w.]+'|Can't get attribute '\w+'(?= on <module 'graphdist)"
-# What Python and its libraries take before any data.
-_INTERPRETER_BYTES = 200 << 20
-_MIN_TASK_BYTES = 256 << 20
-
-
-def start_session(master: str | None, settings: dict[str, str] | None = None) -> SparkSession:
-    """A session on this master, or on the one that spark-submit was given."""
-    if not (os.environ.get("JAVA_HOME") or shutil.which("java") or "PYSPARK_GATEWAY_PORT" in os.environ):
-        raise UsageError("Spark needs Java 17 or later; install it, or leave out --master to run without Spark")
-    conf = SparkConf().setAll(list((settings or {}).items()))
-    if master:
-        conf.setMaster(master)
-        if master.startswith("local"):
-            os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
-    with ThreadPoolExecutor(1) as waiting:
-        waiting.submit(import_module, "pandas")  # pyspark will, and the JVM leaves a core idle as it starts
-        # What spark-submit and spark-defaults.conf say is only known once the JVM runs.
-        SparkContext._ensure_initialized(conf=conf)
-    conf = SparkConf().setAll(conf.getAll())
-    if conf.get("spark.master", "local").startswith("local"):
-        os.environ["PYSPARK_PYTHON"] = sys.executable
-        conf.setAll(list(_LOOPBACK.items()))
-    for key, value in _DEFAULTS.items():
-        conf.setIfMissing(key, value)
-    conf.set("spark.ui.showConsoleProgress", "false")
-    conf.setIfMissing("spark.log.level", "ERROR")
-    return SparkSession.builder.config(conf=conf).appName("graphdist").getOrCreate()
+_SYSTEM_FAILURE = r"(?m)^\s*((?:OS|Permission|FileNotFound|Memory)Error\b.*)"
+_LOAD_TASKS_PER_CORE = 4
+_MOST_PARTS_PER_TASK = 16
+_SECONDS_TO_WAIT_FOR_KILLED_TASKS = 30
 
 
 @contextmanager
 def job_engine(master: str | None, memory: int | None, progress: Progress) -> Iterator[SparkJobEngine]:
-    """An engine on the session that is running, or on one that lasts for the block."""
+    """Provide an engine on the session that is running, or on one that lasts for the block."""
     if running := SparkSession.getActiveSession():
         yield SparkJobEngine(running, memory, progress)
         return
-    try:
-        with progress.stage("start Spark"):
-            spark = start_session(master)
-    except Exception as failure:
-        if cause := java_failure(failure):
-            raise UsageError(f"cannot start Spark: {cause}") from failure
-        raise
-    try:
-        yield SparkJobEngine(spark, memory, progress)
-    finally:
-        spark.stop()
+    with own_session(master, progress) as spark:
+        yield SparkJobEngine(spark, memory, progress, owns_workers=True)
 
 
 class SparkJobEngine(SparkEngine):
-    """This engine adds what needs the driver's JVM: Hadoop's file system, and progress."""
+    """Tasks open the files themselves wherever they can, and Spark reads and writes those that need Hadoop."""
 
-    def __init__(self, spark: SparkSession, memory: int | None = None, progress: Progress | None = None) -> None:
+    def __init__(
+        self,
+        spark: SparkSession,
+        memory: int | None = None,
+        progress: Progress | None = None,
+        owns_workers: bool = False,
+    ) -> None:
         context = spark.sparkContext
-        cores, slots = _cores(context)
-        local = _is_local(context)
-        # Half of a task's share is left for Arrow's buffers and for what the allocators hold on to.
-        memory = memory or (default_memory() if local else _executor_python_memory(context, slots))
-        super().__init__(spark, cores, max(memory // slots // 2, 1), progress)
-        self.driver_memory = min(memory, default_memory()) // 2
-        self.store = HadoopStore(spark)
+        resources = resources_of(context, memory)
+        super().__init__(spark, resources.slots, resources.task_memory, progress)
+        self.driver_memory = resources.driver_memory
+        self._task_heap = resources.task_heap
+        self._hadoop = HadoopStore(spark)
+        self.store: Store = RoutingStore(self._hadoop.store_for)
         self._errors = ErrorChannel(context)
+        self._workspace: str | None = None
+        if context._jsc.sc().isLocal():
+            # This is within spark.local.dir, and Spark deletes it when the session ends.
+            self._exchange = tempfile.mkdtemp(prefix="exchange-", dir=SparkFiles.getRootDirectory())
+        if owns_workers:
+            self._after_task = _lighten_later_tasks
 
     @contextmanager
-    def _watched(self) -> Iterator[None]:
-        self.spark.sparkContext.setJobDescription(self.progress.current or "graphdist")
+    def workspace(self, folder: str) -> Iterator[None]:
+        store, exchange = self.store, self._exchange
+        folder = store.absolute(folder)
+        store.delete(folder)
+        self._workspace = own = f"{folder}/{uuid.uuid4().hex}"
+        if exchange is None and reaches(folder):
+            self._exchange = own
+        try:
+            yield
+        finally:
+            self._workspace, self._exchange = None, exchange
+            self._await_killed_tasks()
+            # A writer that has lost its lock must not delete its successor's files. The next one deletes what is left.
+            with suppress(OSError):
+                store.delete(own)
+                if not store.children(folder, recursive=True):
+                    store.delete(folder)
+
+    def scan(self, scan: Scan) -> Distributed:
+        direct = {number: source for number, source in scan.files.items() if reaches(source.path)}
+        others = {number: source for number, source in scan.files.items() if number not in direct}
+        partitions = scan_partitions(replace(scan, files=direct), self.cores)
+        branches = [*self._computed(partitions, len(partitions), scan.schema).branches]
+        if others:
+            branches += scan_branches(self.spark, self._hadoop, replace(scan, files=others), self._task_heap)
+        return Distributed(scan.schema, branches)
+
+    def load(self, files: Sequence[str], schema: pa.Schema) -> Distributed:
+        if not all(map(reaches, files)):
+            return Distributed(schema, [Branch(load_frame(self.spark, files, schema))])
+        tasks = max(_LOAD_TASKS_PER_CORE * self.cores, len(files) // _MOST_PARTS_PER_TASK)
+        return self._computed([partial(read_part, file, schema) for file in files], tasks, schema)
+
+    def save(self, data: Distributed, folder: str, reuse: bool = False, prefix: str = "") -> Distributed:
+        """Each attempt writes a file of its own elsewhere, and only those of the attempts that Spark kept are moved."""
+        store = self.store
+        folder = store.absolute(folder)
+        attempts = f"{self._workspace or folder}/_attempts-{uuid.uuid4().hex}"
+
+        def write(batches: Batches) -> Batches:
+            path = f"{attempts}/{uuid.uuid4().hex}.parquet"
+            if write_part(path, batches):
+                yield pa.record_batch([[path]], schema=_WRITTEN)
+
+        if reaches(folder):
+            written = self._gathered(self.map(data, write, _WRITTEN))["path"].to_pylist()
+        else:
+            with self._action(data):
+                save_frame(self._frame(data), data.schema, attempts)
+            written = parquet_parts(store, attempts)
+        parts = [part_path(folder, prefix, number) for number in range(len(written))]
+        with ThreadPoolExecutor(PARALLEL_REQUESTS) as pool:
+            list(pool.map(store.move, written, parts))
+        store.delete(attempts)
+        return self.load(parts, data.schema)
+
+    @contextmanager
+    def _action(self, data: Distributed) -> Iterator[None]:
+        context = self.spark.sparkContext
+        context.setJobDescription(self.progress.current or "graphdist")
         finished = threading.Event()
         watcher = threading.Thread(target=self._watch, args=[finished], daemon=True)
         watcher.start()
+        context.addJobTag(tag := uuid.uuid4().hex)
         try:
-            yield
+            with super()._action(data):
+                yield
+        except KeyboardInterrupt:
+            context.setLogLevel("OFF")
+            context.cancelJobsWithTag(tag)
+            raise
         except GraphdistError:
             raise
         except Exception as failure:
-            if cause := java_failure(failure):
-                raise GraphdistError(f"Spark failed: {cause}") from failure
             if found := re.search(_WRONG_ENVIRONMENT, str(failure)):
                 raise UsageError(
                     f"the executors' Python lacks this version of graphdist or its libraries ({found[0]}); "
                     "build the archive with scripts/pack-env, and name it in spark.archives and spark.pyspark.python"
                 ) from failure
+            if cause := next(iter(re.findall(_SYSTEM_FAILURE, str(failure))), "") or java_failure(failure):
+                raise GraphdistError(f"Spark failed: {cause}") from failure
             raise
         finally:
+            context.removeJobTag(tag)
             finished.set()
             watcher.join()
 
@@ -131,28 +171,20 @@ class SparkJobEngine(SparkEngine):
             if stages := list(filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds()))):
                 self.progress.update(sum(s.numCompletedTasks for s in stages), sum(s.numTasks for s in stages))
 
-
-def _is_local(context: SparkContext) -> bool:
-    return context._jsc.sc().isLocal()
-
-
-def _cores(context: SparkContext) -> tuple[int, int]:
-    """The task slots of the whole application and of one executor, counting executors that are yet to start."""
-    if _is_local(context):
-        return context.defaultParallelism, context.defaultParallelism
-
-    def number(key: str, default: int) -> int:
-        return int(context.getConf().get(key) or default)
-
-    per_task = number("spark.task.cpus", 1)
-    slots = max(1, number("spark.executor.cores", 1) // per_task)
-    executors = max(number("spark.executor.instances", 0), min(number("spark.dynamicAllocation.maxExecutors", 0), 500))
-    cores = max(context.defaultParallelism // per_task, executors * slots, number("spark.cores.max", 0) // per_task)
-    return cores, slots
+    def _await_killed_tasks(self) -> None:
+        """A job ends while the attempts that lost, or were cancelled, may still be writing."""
+        context = self.spark.sparkContext
+        deadline = time.monotonic() + _SECONDS_TO_WAIT_FOR_KILLED_TASKS
+        while time.monotonic() < deadline and any(
+            executor.numRunningTasks for executor in context.statusTracker().getExecutorInfos()
+        ):
+            time.sleep(0.02)
 
 
-def _executor_python_memory(context: SparkContext, slots: int) -> int:
-    """Python's memory comes out of the overhead, not the heap."""
-    conf = context._jsc.sc().conf()
-    granted = max(conf.getSizeAsMb(f"spark.executor.{key}", "0") for key in ("pyspark.memory", "memoryOverhead"))
-    return max((granted << 20) - slots * _INTERPRETER_BYTES, 2 * slots * _MIN_TASK_BYTES)
+def _lighten_later_tasks() -> None:
+    """Spare a worker that is used again from collecting garbage, and from reading each zip archive's index anew."""
+    gc.collect()
+    gc.freeze()
+    for path, importer in list(sys.path_importer_cache.items()):
+        if isinstance(importer, zipimporter):
+            del sys.path_importer_cache[path]

@@ -1,0 +1,88 @@
+"""Starting and stopping a Spark session of our own."""
+
+import logging
+import os
+import shutil
+import signal
+import sys
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from importlib import import_module
+
+from pyspark import SparkConf, SparkContext
+from pyspark.sql import SparkSession
+
+from graphdist.engines.progress import Progress
+from graphdist.engines.spark.errors import java_failure
+from graphdist.errors import UsageError
+
+_DEFAULTS = {
+    # Packed floats do not shrink.
+    "spark.shuffle.compress": "false",
+    "spark.sql.inMemoryColumnarStorage.compressed": "false",
+    # The default batches and buffers are sized for rows of a few bytes.
+    "spark.sql.execution.arrow.maxBytesPerBatch": "4m",
+    "spark.sql.execution.arrow.maxRecordsPerBatch": "131072",
+    "spark.sql.parquet.columnarReaderBatchSize": "32",
+    "spark.buffer.size": "1048576",
+    "spark.shuffle.file.buffer": "256k",
+    "spark.hadoop.file.bytes-per-checksum": "65536",
+    # Each attempt of a task names other files, with the same rows for each key, so a changed checksum means nothing.
+    "spark.sql.shuffle.orderIndependentChecksum.enabled": "false",
+    "spark.sql.shuffle.orderIndependentChecksum.enableFullRetryOnMismatch": "false",
+    "spark.sql.session.timeZone": "UTC",
+    # Spark refuses nanosecond times otherwise. The scan gives these numbers their type back.
+    "spark.sql.legacy.parquet.nanosAsLong": "true",
+    # Tasks are placed by the plan, and there are no joins to re-plan.
+    "spark.sql.adaptive.enabled": "false",
+    "spark.log.level": "ERROR",
+}
+_LOOPBACK = {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1", "spark.ui.enabled": "false"}
+# Executors must mean the same server as the driver. Keys are theirs to find.
+_S3_ADDRESS = ("AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_REGION", "AWS_DEFAULT_REGION")
+
+
+def start_session(master: str | None, settings: dict[str, str] | None = None) -> SparkSession:
+    """Start a session on this master, or on the one that spark-submit was given."""
+    if not (os.environ.get("JAVA_HOME") or shutil.which("java") or "PYSPARK_GATEWAY_PORT" in os.environ):
+        raise UsageError("Spark needs Java 17 or later; install it, or leave out --master to run without Spark")
+    conf = SparkConf().setAll(list((settings or {}).items()))
+    if master:
+        conf.setMaster(master)
+        if master.startswith("local"):
+            os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+    with ThreadPoolExecutor(1) as waiting:
+        waiting.submit(import_module, "pandas")  # pyspark will, and the JVM leaves a core idle as it starts
+        # What spark-submit and spark-defaults.conf say is only known once the JVM runs.
+        SparkContext._ensure_initialized(conf=conf)
+    conf = SparkConf().setAll(conf.getAll())
+    if conf.get("spark.master", "local").startswith("local"):
+        os.environ["PYSPARK_PYTHON"] = sys.executable
+        conf.setAll(list(_LOOPBACK.items()))
+    address = {f"spark.executorEnv.{name}": os.environ[name] for name in _S3_ADDRESS if name in os.environ}
+    for key, value in (_DEFAULTS | address).items():
+        conf.setIfMissing(key, value)
+    conf.set("spark.ui.showConsoleProgress", "false")
+    return SparkSession.builder.config(conf=conf).appName("graphdist").getOrCreate()
+
+
+@contextmanager
+def own_session(master: str | None, progress: Progress) -> Iterator[SparkSession]:
+    """Run a session for the block, and stop it in silence on Ctrl-C."""
+    # py4j logs a traceback for each call that is interrupted, and then raises the error anyway.
+    logging.getLogger().addFilter(lambda record: "py4j" not in record.pathname)
+    on_interrupt = signal.getsignal(signal.SIGINT)
+    try:
+        with progress.stage("start Spark"):
+            spark = start_session(master)
+    except Exception as failure:
+        if cause := java_failure(failure):
+            raise UsageError(f"cannot start Spark: {cause}") from failure
+        raise
+    # pyspark's handler calls the JVM from within the call that it interrupts, which fails.
+    signal.signal(signal.SIGINT, on_interrupt)
+    try:
+        yield spark
+    finally:
+        spark.stop()
