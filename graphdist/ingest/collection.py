@@ -21,7 +21,7 @@ from graphdist.readers.files import list_sources
 from graphdist.readers.formats.parquet import table_roles
 from graphdist.readers.labels.side_tables import read_node_set
 from graphdist.readers.options import ReadOptions
-from graphdist.readers.rules.alignment import shared_direction, shared_nodes
+from graphdist.readers.rules.alignment import Precedent, align
 from graphdist.readers.rules.columns import given_roles, listing
 from graphdist.readers.rules.ordering import natural_order
 from graphdist.readers.rules.windows import Windows
@@ -39,6 +39,7 @@ class Earlier(NamedTuple):
     ledger: Data | None = None
     replace: bool = False
     graphs: pa.Table | None = None  # with `graph` and `digest`
+    precedent: Precedent | None = None  # in place of the one that follows from `graphs`
 
 
 @dataclass(frozen=True)
@@ -130,9 +131,9 @@ def _collection(
         graphs = named_graphs(survey, stored["graph"].to_pylist() if stored else [])
     if options.nodes:
         declared = read_node_set(engine.store, options.nodes, set(survey.nodes.to_pylist()))
-    nodes = shared_nodes(survey.origins, survey.nodes, earlier.nodes if earlier else [], declared, options)
-    directed = shared_direction(survey.origins, earlier.directed if earlier else None, options)
-    pieces = ledger = indexed_pieces(engine, fragments, nodes)
+    precedent = earlier and (earlier.precedent or Precedent.of_run(earlier.nodes, earlier.directed, earlier.graphs))
+    nodes, directed, restored, dropped = align(survey.origins, survey.nodes, precedent, declared, options)
+    pieces = ledger = indexed_pieces(engine, fragments, nodes, restored)
     if log:
         pieces = ledger = engine.persist(pieces)
         if earlier and earlier.ledger is not None:
@@ -143,5 +144,7 @@ def _collection(
     if stored and graphs.names[0].as_py().startswith(WHOLE_FILE):
         table = stored_ids(table, stored)
     reading = reading_summary(survey, graphs.ids, facts, len(nodes), directed, options, skipped)
+    if dropped:
+        reading.append(f"left out {len(dropped):,} nodes that some graph lacks values for: {listing(dropped)}")
     collection = Collection(nodes.to_pylist(), directed, table, packed, reading, pc.sum(facts["repeats"]).as_py())
     return replace(collection, sources=log.table(), ledger=ledger) if log else collection

@@ -5,7 +5,7 @@ from functools import partial
 
 from graphdist.engines.engine import Batches
 from graphdist.errors import InputError
-from graphdist.ingest.fragments import Note, fragment, remark
+from graphdist.ingest.fragments import Note, fragments_of, regrouped, remark
 from graphdist.readers.files import ARCHIVES, Source, split_name
 from graphdist.readers.parsing import Parsed
 
@@ -14,18 +14,24 @@ type Findings = Iterator[Parsed | Note]
 
 
 def fragment_rows(findings: Iterable[Parsed | Note]) -> Batches:
-    """Turn what was parsed into fragments. Each one of events is followed by a note of its times."""
-    for found in findings:
-        if isinstance(found, Note):
-            yield remark(found)
-            continue
-        yield fragment(found)
-        times, (waiting, waiting_from) = found.edges.times, found.edges.later
-        facts = {"waiting": waiting, "waiting_from": waiting_from} if waiting else {}
-        if times is not None and len(times):
-            facts |= {"first": int(times.min()), "last": int(times.max())}
-        if facts:
-            yield remark(Note(files=found.files[:1], events=facts))
+    """Turn what was parsed into batches of fragments, followed by notes of the times of their events."""
+    notes: list[Note] = []
+
+    def parsed() -> Iterator[Parsed]:
+        for found in findings:
+            if isinstance(found, Note):
+                notes.append(found)
+                continue
+            times, (waiting, waiting_from) = found.edges.times, found.edges.later
+            facts = {"waiting": waiting, "waiting_from": waiting_from} if waiting else {}
+            if times is not None and len(times):
+                facts |= {"first": int(times.min()), "last": int(times.max())}
+            if facts:
+                notes.append(Note(files=found.files[:1], events=facts))
+            yield found
+
+    yield from fragments_of(parsed())
+    yield from regrouped(map(remark, notes))
 
 
 def finished_files(
