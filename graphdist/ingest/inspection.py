@@ -10,7 +10,6 @@ from graphdist.engines.engine import Batches, Engine
 from graphdist.graphs.binary import binary_column, binary_values
 from graphdist.graphs.packed import unpack
 from graphdist.ingest.collection import Collection
-from graphdist.ingest.packing import active_nodes
 
 _TOTALS = pa.schema([("loops", pa.int64()), ("lowest", pa.float64()), ("highest", pa.float64()), ("uses", pa.binary())])
 _OVERLAPS = pa.schema([("graph", pa.int32()), ("shared", pa.float64())])
@@ -33,7 +32,7 @@ def inspect_collection(engine: Engine, collection: Collection) -> Inspection:
         for _, graph in unpack(batches, n, directed):
             loops += int(np.count_nonzero(graph.sources == graph.targets))
             lowest, highest = graph.values.min(initial=lowest), graph.values.max(initial=highest)
-            uses[active_nodes(graph)] += 1
+            uses[graph.active_nodes()] += 1
         yield pa.record_batch([[loops], [lowest], [highest], binary_column([uses])], schema=_TOTALS)
 
     totals = engine.collect(engine.map(collection.packed, total, _TOTALS))
@@ -43,7 +42,7 @@ def inspect_collection(engine: Engine, collection: Collection) -> Inspection:
 
     def overlap(batches: Batches) -> Batches:
         graphs = (entry for entry in unpack(batches, n, directed) if entry[1].edges)
-        shares = {number: common[active_nodes(graph)].mean() for number, graph in graphs}
+        shares = {number: common[graph.active_nodes()].mean() for number, graph in graphs}
         yield pa.record_batch([list(shares), list(shares.values())], schema=_OVERLAPS)
 
     overlaps = engine.collect(engine.map(collection.packed, overlap, _OVERLAPS)).sort_by("graph")

@@ -1,4 +1,4 @@
-"""The read stage: which scan each file takes, and the tasks that parse it into fragments."""
+"""The read stage chooses a scan for each file, and runs the tasks that parse the files into fragments."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
@@ -11,17 +11,22 @@ from graphdist import errors
 from graphdist.engines.engine import Batches, Data, Engine
 from graphdist.errors import GraphdistError, InputError
 from graphdist.ingest.fragments import FRAGMENT, Note, fragment, regrouped, remark
-from graphdist.readers.files import ARCHIVES, PARQUET, Source, split_name
+from graphdist.ingest.logs.parsing import Findings, finished_blocks, finished_files, fragment_rows
+from graphdist.readers.files import ARCHIVES, Source, split_name
 from graphdist.readers.formats.parquet import needed_columns, open_parquet, parquet_batches
+from graphdist.readers.formats.table import PARQUET, recognise
+from graphdist.readers.heads import refuse_hidden_header, split_layout, square_format
 from graphdist.readers.limits import check_whole
 from graphdist.readers.options import ReadOptions
-from graphdist.readers.parsing import FORMATS, Parsed, Parser, empty_file, head_sample, naming
+from graphdist.readers.parsing import Parser, empty_file, naming
 from graphdist.readers.scan import CONTENT, FILE, Scan
 from graphdist.readers.text.delimited import line_blocks
-from graphdist.readers.text.layout import Layout, edge_layout
+from graphdist.readers.text.layout import Layout
 from graphdist.readers.text.lines import HEAD_BYTES
-from graphdist.readers.text.matrix import evident_form
-from graphdist.readers.text.square_files import square_form
+
+type Pieces = Iterator[tuple[int, pa.RecordBatch]]
+# For each file of a live log, this says whether a last line with no line end is surely still being written.
+type Unended = Mapping[int, bool] | None
 
 # A larger table is read in parallel.
 SPLIT_BYTES = 16 << 20
@@ -32,33 +37,41 @@ _LOCATED_BYTES = 4 << 30
 
 
 class ReadPlan:
-    """How each of some files is to be read, from the heads of a few of them."""
+    """A plan for reading some files, made from the first bytes of a few of them."""
 
-    def __init__(self, engine: Engine, sources: Mapping[int, Source], options: ReadOptions) -> None:
+    def __init__(
+        self, engine: Engine, sources: Mapping[int, Source], options: ReadOptions, unended: Unended = None
+    ) -> None:
+        self._unended = unended
         self._engine, self._store, self._sources, self._options = engine, engine.store, sources, options
         self._layouts: dict[int, Layout] = {}
         self._kinds = {number: self._kind(number, source) for number, source in sources.items()}
 
     def fragments(self) -> Data:
         engine, sources, options, layouts = self._engine, self._sources, self._options, self._layouts
-        square = square_form(self._store, list(sources.values()), options)
+        refuse_hidden_header(self._store, list(sources.values()), options)
+        square = square_format(self._store, list(sources.values()), options)
         chosen: dict[str, dict[int, Source]] = {kind: {} for kind in ("empty", "bytes", "lines", "parquet")}
         for number, kind in self._kinds.items():
             chosen[kind][number] = sources[number]
-        # Spark passes over empty files.
+        # Spark skips empty files.
         empty = [fragment(empty_file(number, source)) for number, source in chosen["empty"].items()]
         parts = [engine.from_batches([pa.concat_batches(empty)] if empty else [], FRAGMENT)]
         if files := chosen["bytes"]:
-            parts.append(_parsed(engine, Scan("bytes", files), partial(_from_bytes, files), options, square))
+            parts.append(
+                _parsed(engine, Scan("bytes", files), partial(_from_bytes, files, self._unended), options, square)
+            )
         if files := chosen["lines"]:
-            parts.append(_parsed(engine, Scan("lines", files), partial(_from_lines, files, layouts), options))
+            parts.append(
+                _parsed(engine, Scan("lines", files), partial(_from_lines, files, layouts, self._unended), options)
+            )
         for files in _alike(chosen["parquet"]):
             scan = Scan("parquet", files, partial(_columns_of, next(iter(files.values())), options))
             parts.append(_parsed(engine, scan, partial(_from_rows, files), options))
         return engine.union(parts if empty or len(parts) == 1 else parts[1:])
 
     def check(self, notes: Sequence[Note]) -> None:
-        """Raise the first problem that a task met, and make sure that the engine passed over no file."""
+        """Raise the first problem that a task met, and make sure that the engine skipped no file."""
         for note in notes:
             if note.problem:
                 self._raise_problem(note)
@@ -71,7 +84,7 @@ class ReadPlan:
             raise InputError(f"nothing could be read from {source.shown}")
 
     def _raise_problem(self, note: Note) -> None:
-        """A piece of a split file does not know its first row, so the file is read from its start to find that."""
+        """Raise a task's error. A split file is read again from its start, to find the number of the bad row."""
         assert note.problem
         parser = Parser(self._options)
         for number in note.files:
@@ -95,15 +108,17 @@ class ReadPlan:
         if source.size <= SPLIT_BYTES:
             return "bytes" if source.size else "empty"
         _, extension, compression = split_name(source.path)
-        if not compression and extension not in (*FORMATS, *ARCHIVES):
+        if not compression and extension not in ARCHIVES:
             head = self._store.read(source.path, 16 * HEAD_BYTES)
-            if extension in PARQUET or head.startswith(b"PAR1"):
+            found = recognise(source.path, head)
+            if found is PARQUET:
                 whole = not source.is_local and source.size <= _SPARK_PARQUET_SHARE * SPLIT_BYTES
                 return "bytes" if whole else "parquet"
             with naming(source.shown):
-                sample = head_sample(head[: head.rfind(b"\n") + 1])
-                if len(sample.rows) > 2 and evident_form(sample, source, self._options) == "edges":
-                    self._layouts[number] = edge_layout(sample, self._options, source.partitions)
+                if found and found.advice:
+                    raise InputError(found.refusal)
+                if not found and (layout := split_layout(source, head, self._options)):
+                    self._layouts[number] = layout
                     return "lines"
         check_whole(source.shown, source.size)
         return "bytes"
@@ -111,7 +126,8 @@ class ReadPlan:
 
 def table_fragments(engine: Engine, data: Data, options: ReadOptions) -> Data:
     def read(batches: Batches) -> Batches:
-        return map(fragment, Parser(options).rows(0, Source("the edge table", 0), regrouped(batches), counted=False))
+        parsed = Parser(options).rows(0, Source("the edge table", 0), regrouped(batches), counted=False)
+        return fragment_rows(parsed)
 
     return engine.map(data, read, FRAGMENT)
 
@@ -119,7 +135,7 @@ def table_fragments(engine: Engine, data: Data, options: ReadOptions) -> Data:
 def _parsed(
     engine: Engine,
     scan: Scan,
-    parse: Callable[[Parser, Iterator[tuple[int, pa.RecordBatch]]], Iterator[Parsed]],
+    parse: Callable[[Parser, Pieces], Findings],
     options: ReadOptions,
     square: str | None = None,
 ) -> Data:
@@ -129,14 +145,14 @@ def _parsed(
         parser = Parser(options, square)
         current: list[int] = []
 
-        def pieces() -> Iterator[tuple[int, pa.RecordBatch]]:
+        def pieces() -> Pieces:
             for batch in batches:
                 for number, piece in _by_file(batch) if split else [(0, batch)]:
-                    current[:] = [number] * split
+                    current[:] = [number] if split else []
                     yield number, piece
 
         try:
-            yield from regrouped(map(fragment, parse(parser, pieces())))
+            yield from fragment_rows(parse(parser, pieces()))
         except GraphdistError as error:
             yield remark(Note(current, problem=(type(error).__name__, str(error))))
         if parser.skipped:
@@ -146,7 +162,7 @@ def _parsed(
 
 
 def _alike(files: Mapping[int, Source]) -> list[dict[int, Source]]:
-    """Spark gives the files of a scan one schema. A few files may each have their own; many are parts of a table."""
+    """Group Parquet files into scans, which have one schema each. Only many files are taken for one table."""
     groups: dict[object, dict[int, Source]] = {}
     for number, source in files.items():
         groups.setdefault(number if len(files) <= _FEW_FILES else tuple(source.partitions), {})[number] = source
@@ -161,30 +177,25 @@ def _by_file(batch: pa.RecordBatch) -> Iterator[tuple[int, pa.RecordBatch]]:
             yield int(numbers[start]), batch.slice(start, stop - start).drop_columns([FILE])
 
 
-def _from_bytes(
-    files: Mapping[int, Source], parser: Parser, pieces: Iterator[tuple[int, pa.RecordBatch]]
-) -> Iterator[Parsed]:
-    return parser.files(
+def _from_bytes(files: Mapping[int, Source], unended: Unended, parser: Parser, pieces: Pieces) -> Findings:
+    contents = (
         (number, files[number], content)
         for _, batch in pieces
         for number, content in zip(batch[FILE].to_pylist(), batch[CONTENT].to_pylist(), strict=True)
     )
+    return parser.files(contents) if unended is None else finished_files(parser.files, contents, unended)
 
 
 def _from_lines(
-    files: Mapping[int, Source],
-    layouts: Mapping[int, Layout],
-    parser: Parser,
-    pieces: Iterator[tuple[int, pa.RecordBatch]],
-) -> Iterator[Parsed]:
+    files: Mapping[int, Source], layouts: Mapping[int, Layout], unended: Unended, parser: Parser, pieces: Pieces
+) -> Findings:
     for number, run in groupby(pieces, lambda piece: piece[0]):
         blocks = (_joined(batch[CONTENT]) for batch in regrouped(batch for _, batch in run))
-        yield from parser.blocks(number, files[number], layouts[number], blocks, counted=False)
+        parse = partial(parser.blocks, number, files[number], layouts[number], counted=False)
+        yield from parse(blocks) if unended is None else finished_blocks(parse, number, blocks, unended[number])
 
 
-def _from_rows(
-    files: Mapping[int, Source], parser: Parser, pieces: Iterator[tuple[int, pa.RecordBatch]]
-) -> Iterator[Parsed]:
+def _from_rows(files: Mapping[int, Source], parser: Parser, pieces: Pieces) -> Findings:
     for number, run in groupby(pieces, lambda piece: piece[0]):
         yield from parser.rows(number, files[number], regrouped(batch for _, batch in run), counted=False)
 

@@ -2,55 +2,78 @@
 
 import io
 import zlib
-from collections.abc import Iterator
+from collections.abc import Buffer, Iterable, Iterator
 from contextlib import contextmanager
-from typing import IO, Any, cast
-
-import pyarrow as pa
+from importlib import import_module
+from typing import IO, cast
 
 from graphdist.errors import InputError, TooLargeError
 from graphdist.readers.files import split_name
 from graphdist.readers.limits import ARCHIVE_MEMBERS, check_expansion, check_whole
-from graphdist.storage.parquet import arrow_reader
 
 _PIECE_BYTES = 8 << 20
-_CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
+_MODULES = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": "compression.zstd"}
 
 
 class _Expanding(io.RawIOBase):
     """A stream that decompresses a file, and raises an error if it expands past the limit."""
 
     def __init__(self, content: bytes, name: str, compression: str) -> None:
-        import lzma
-
         self._name, self._packed, self._given = name, len(content), 0
-        self._damage = (OSError, EOFError, lzma.LZMAError)
-        self._stream: Any = (
-            lzma.open(io.BytesIO(content))  # noqa: SIM115
-            if compression == ".xz"
-            else pa.CompressedInputStream(arrow_reader(content), _CODECS[compression])
-        )
+        self._stream = import_module(_MODULES[compression]).open(io.BytesIO(content))
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Buffer) -> int:
+        with _unpacking(self._name):
+            size: int = self._stream.readinto(buffer)
+        self._given += size
+        check_expansion(self._name, self._packed, self._given)
+        return size
+
+
+class _Recoding(io.RawIOBase):
+    """A stream that gives text in another encoding as UTF-8. A piece may be longer than was asked for."""
+
+    def __init__(self, stream: IO[bytes], name: str, encoding: str) -> None:
+        self._name, self._text = name, io.TextIOWrapper(stream, encoding, newline="")
 
     def read(self, size: int = -1) -> bytes:
         try:
-            piece = self._stream.read(size)
-        except self._damage as error:
-            raise InputError(f"cannot unpack {self._name}: {error}") from None
-        self._given += len(piece)
-        check_expansion(self._name, self._packed, self._given)
-        return piece
+            return self._text.read(size).encode()
+        except UnicodeError:
+            raise InputError(f"{self._name} is not {self._text.encoding} text; check --encoding") from None
 
 
-def opened(content: bytes, name: str) -> IO[bytes]:
+def opened(content: bytes, name: str, encoding: str | None = None) -> IO[bytes]:
+    """Open a file's content, decompressed as its name says, and turned from `encoding` into UTF-8."""
     compression = ".gz" if name.lower().endswith(".tgz") else split_name(name).compression
-    return cast(IO[bytes], _Expanding(content, name, compression)) if compression else io.BytesIO(content)
+    stream = io.BufferedReader(_Expanding(content, name, compression)) if compression else io.BytesIO(content)
+    return recoded(stream, name, encoding)
 
 
-def unpacked(content: bytes, name: str) -> bytes:
-    if not split_name(name).compression:
+def recoded(stream: IO[bytes], name: str, encoding: str | None) -> IO[bytes]:
+    return cast(IO[bytes], _Recoding(stream, name, encoding)) if encoding else stream
+
+
+def unpacked(content: bytes, name: str, encoding: str | None = None) -> bytes:
+    """Read all that `opened` gives."""
+    if not (encoding or split_name(name).compression):
         return content
-    stream, whole = opened(content, name), io.BytesIO()
-    while piece := stream.read(_PIECE_BYTES):
+    return read_whole(opened(content, name, encoding), name)
+
+
+def read_whole(stream: IO[bytes], name: str) -> bytes:
+    return joined(iter(lambda: stream.read(_PIECE_BYTES), b""), name)
+
+
+def joined(pieces: Iterable[bytes], name: str) -> bytes:
+    """Join the pieces of a file, and stop as soon as they are past the limit. A single piece is not copied."""
+    pieces = iter(pieces)
+    whole = io.BytesIO(next(pieces, b""))
+    whole.seek(0, io.SEEK_END)
+    for piece in pieces:
         whole.write(piece)
         check_whole(name, whole.tell())
     return whole.getvalue()
@@ -58,7 +81,7 @@ def unpacked(content: bytes, name: str) -> bytes:
 
 def archive_members(content: bytes, name: str) -> Iterator[tuple[str, bytes | None]]:
     """Yield the path and content of each file in a zip or tar archive. A link has no content."""
-    with _reading_archive(name):
+    with _unpacking(name):
         members = (
             _zip_members(content, name) if name.lower().endswith((".zip", ".npz")) else _tar_members(content, name)
         )
@@ -69,15 +92,23 @@ def archive_members(content: bytes, name: str) -> Iterator[tuple[str, bytes | No
 
 
 @contextmanager
-def _reading_archive(name: str) -> Iterator[None]:
-    import lzma
-    import tarfile
-    import zipfile
-
+def _unpacking(name: str) -> Iterator[None]:
     try:
         yield
-    except (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, OSError, EOFError, RuntimeError) as error:
-        raise InputError(f"cannot unpack {name}: {error}") from None
+    except Exception as error:
+        if isinstance(error, _damage()):
+            raise InputError(f"cannot unpack {name}: {error}") from None
+        raise
+
+
+def _damage() -> tuple[type[Exception], ...]:
+    """List the errors that damaged files cause. Their modules are imported only once something has failed."""
+    from compression.zstd import ZstdError
+    from lzma import LZMAError
+    from tarfile import TarError
+    from zipfile import BadZipFile
+
+    return TarError, BadZipFile, zlib.error, LZMAError, ZstdError, OSError, EOFError, RuntimeError
 
 
 def _zip_members(content: bytes, name: str) -> Iterator[tuple[str, bytes | None]]:

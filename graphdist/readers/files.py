@@ -4,14 +4,15 @@ import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from itertools import takewhile
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from graphdist.errors import InputError
-from graphdist.storage.store import Store
+from graphdist.readers.lake_tables import delta_tables, live_files
+from graphdist.storage.store import Entry, Store
 
 ARCHIVES = (".zip", ".tar", ".tgz")
 PARQUET = (".parquet", ".pq", ".parq")
@@ -21,13 +22,19 @@ _EXTENSION = re.compile(
     r"(\.(?:gz|bz2|xz|zst))?$",
     re.I,
 )
-_SIDECAR = re.compile(
-    r"(^|/)(\.|(__MACOSX|_temporary|_spark_metadata)/)"
-    r"|(^|/)(_|~\$|(readme|licen[cs]e|copying|citation|changelog)(?![a-z]))[^/]*$"
-    r"|(^|/)(changes|thumbs\.db|desktop\.ini|participants\.[ct]sv)$"
-    r"|(\.(json|md|rst|pdf|html?|png|jpe?g|svg|ya?ml|toml|py|r|m|sh|ipynb|crc|bib|docx?)|~)$",
-    re.I,
+_SIDE_FILE = re.compile(
+    r"""
+    (^|/)(\.|(__MACOSX|_temporary|_spark_metadata)/)  # hidden files and folders
+    | (^|/)(_|~\$|readme(?![a-z]))[^/]*$
+    | (^|/)(licen[cs]e|copying|changelog|(?-i:CITATION))(-[a-z]+)?(\.txt)?$
+    | (^|/)(citation|changes|thumbs\.db|desktop\.ini|participants\.[ct]sv)$
+    | \.(md|rst|pdf|html?|png|jpe?g|svg|ya?ml|toml|py|r|m|sh|ipynb|crc|bib|cff|docx?)$
+    | (^|/)sub-[^/]*_(events|channels|electrodes)\.tsv$ | _(scans|sessions|dseg)\.tsv$  # BIDS tables
+    | (~|_\$folder\$|\.(_COPYING_|crdownload|part|partial|tmp|bak|swp))$  # markers, backups and unfinished copies
+    """,
+    re.I | re.X,
 )
+_WILDCARD = re.compile(r"[*?]|\[.*?\]")
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -35,6 +42,9 @@ class Source(NamedTuple):
     path: str
     size: int
     modified: float = 0.0
+    named: bool = False  # The user asked for this very file, so it is never skipped.
+    table: str = ""  # This is the path of the Delta table of which it is a live file.
+    table_partitions: tuple[tuple[str, str], ...] = ()
 
     @property
     def shown(self) -> str:
@@ -48,8 +58,8 @@ class Source(NamedTuple):
     @property
     def partitions(self) -> dict[str, str]:
         """Return the column values that Hive partition folders, such as `day=3`, give to the file's rows."""
-        if "=" not in self.path:
-            return {}
+        if self.table or "=" not in self.path:
+            return dict(self.table_partitions)
         folders = takewhile(lambda folder: "=" in folder, reversed(self.path.split("/")[:-1]))
         pairs = (folder.partition("=") for folder in folders)
         return {unquote(key): "" if value == _HIVE_NULL else unquote(value) for key, _, value in pairs}
@@ -71,7 +81,14 @@ def split_name(path: str) -> FileName:
 
 def is_wanted(relative: str, include: Sequence[str]) -> bool:
     """Say whether a file that was found in a folder or an archive should be read."""
-    return not _SIDECAR.search(relative) and (not include or _matches(relative, include))
+    if _SIDE_FILE.search(relative):
+        return _matches(relative, list(filter(_asks_for_side_files, include)))
+    return not include or _matches(relative, include)
+
+
+def _asks_for_side_files(pattern: str) -> bool:
+    """Say whether a pattern spells out what would make a file be skipped, as `_*.csv` does and `*.csv` does not."""
+    return _SIDE_FILE.search(_WILDCARD.sub("0", pattern)) is not None
 
 
 def member_patterns(archive: str, include: Sequence[str]) -> Sequence[str]:
@@ -87,22 +104,67 @@ def list_sources(store: Store, inputs: Sequence[str], include: Sequence[str]) ->
     """List the files to read, each once, and the names of those that are skipped."""
     sources: dict[str, Source] = {}
     skipped = []
+    literal = [pattern for pattern in include if not _WILDCARD.search(pattern)]
     for given in inputs:
         named = store.stat(given)
         matches = [named] if named else store.glob(given)
         if not matches:
             raise InputError(f"there is no file or folder {given.removeprefix('file:')}")
-        for match in matches:
-            for entry in store.children(match.path, recursive=True) if match.is_folder else [match]:
-                relative = entry.path[len(match.path) + 1 :] or entry.path.rpartition("/")[2]
-                if entry is named or is_wanted(relative, include):
-                    sources[entry.path] = Source(entry.path, entry.size, entry.modified)
-                else:
-                    skipped.append(relative)
+        if named and not named.is_folder:
+            sources[named.path] = Source(named.path, named.size, named.modified, named=True)
+            continue
+        asked_for = not named and _asks_for_side_files(given.rpartition("/")[2])
+        for relative, source in _found(store, matches):
+            if (asked_for and not include) or is_wanted(relative, include):
+                sources.setdefault(source.path, source._replace(named=True) if _matches(relative, literal) else source)
+            else:
+                skipped.append(relative)
+    # A JSON file beside a file of the same name describes that one, as in BIDS.
+    if sidecars := [source for source in sources.values() if source.path.endswith(".json") and not source.named]:
+        stems = {split_name(path).stem for path in sources if not path.endswith(".json")}
+        described = [source.path for source in sidecars if source.path.removesuffix(".json") in stems]
+        skipped += [sources.pop(path).path.rpartition("/")[2] for path in described]
     if not sources:
         others = f" ({skipped[0]} and the like are skipped)" if skipped else ""
         raise InputError(f"there is no file to read in {', '.join(inputs)}{others}")
     return list(sources.values()), skipped
+
+
+def _found(store: Store, matches: Sequence[Entry]) -> Iterator[tuple[str, Source]]:
+    """Yield the files in the folders or among the files that an input matched, each with its path from there.
+
+    Of a Delta table, only the live files count.
+    """
+    listed = [
+        (match, entry)
+        for match in matches
+        for entry in (store.children(match.path, recursive=True) if match.is_folder else [match])
+    ]
+    paths = [entry.path for _, entry in listed]
+    _refuse_tu_dataset(paths)
+    folders = {match.path if match.is_folder else match.path.rpartition("/")[0] for match in matches}
+    tables = delta_tables(store, paths, folders if any(".parquet" in path for path in paths) else ())
+    within = tuple(f"{table}/" for table in tables)
+    for match, entry in listed:
+        if not entry.path.startswith(within):
+            relative = entry.path[len(match.path) + 1 :] or entry.path.rpartition("/")[2]
+            yield relative, Source(entry.path, entry.size, entry.modified)
+    chosen, below = {match.path for match in matches}, tuple(f"{match.path}/" for match in matches if match.is_folder)
+    for table in tables:
+        whole = f"{table}/".startswith(below)
+        for entry, partitions in live_files(table):
+            if whole or entry.path in chosen or entry.path.startswith(below):
+                source = Source(entry.path, entry.size, entry.modified, table=table, table_partitions=partitions)
+                yield entry.path.removeprefix(table.rpartition("/")[0] + "/"), source
+
+
+def _refuse_tu_dataset(paths: Sequence[str]) -> None:
+    for path in paths:
+        if path.endswith("_graph_indicator.txt") and f"{path.removesuffix('graph_indicator.txt')}A.txt" in paths:
+            raise InputError(
+                f"{path.removeprefix('file:')}: the TUDataset layout is not read, as its graphs share no nodes; "
+                "save them as one table with a graph column and ids that match"
+            )
 
 
 def graph_ids(paths: Sequence[str], stored: Sequence[str] = ()) -> list[str]:
@@ -112,6 +174,9 @@ def graph_ids(paths: Sequence[str], stored: Sequence[str] = ()) -> list[str]:
     repeated = Counter(stems)
     stems = [composed(path if repeated[stem] > 1 else stem) for path, stem in zip(paths, stems, strict=True)]
     ids = [stem.rpartition("/")[2] for stem in stems]
+    # KONECT calls its files out.NAME, so several of them differ in their extensions alone.
+    if len(ids) > 1 and all(name.startswith("out.") for name in ids) and not any("out." in graph for graph in stored):
+        ids = [name.removeprefix("out.") for name in ids]
     depths = {graph.rpartition("/")[2]: graph.count("/") + 1 for graph in stored if "/" in graph}
     namesakes: dict[str, list[int]] = {}
     for position, name in enumerate(ids):

@@ -1,46 +1,38 @@
 """Parse the bytes of files into Edges. Both engines run this parser."""
 
 import pkgutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import chain
-from typing import NamedTuple
+from io import BufferedReader
+from itertools import chain, groupby
+from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from graphdist.errors import InputError, TooLargeError
-from graphdist.readers.compression import archive_members, opened, unpacked
-from graphdist.readers.edges import BadRow, Edges
-from graphdist.readers.files import ARCHIVES, PARQUET, Source, is_wanted, member_patterns, split_name
-from graphdist.readers.formats.parquet import batch_edges, needed_columns, open_parquet, parquet_batches, table_roles
+from graphdist.readers.compression import archive_members, joined, opened, read_whole, recoded
+from graphdist.readers.edges import BadRow, Direction, Edges
+from graphdist.readers.files import ARCHIVES, Source, is_wanted, member_patterns, split_name
+from graphdist.readers.formats.parquet import batch_columns, needed_columns, open_parquet, parquet_batches, table_roles
+from graphdist.readers.formats.table import PARQUET, SIGNATURE_BYTES, WORKBOOK, Format, recognise
+from graphdist.readers.formats.workbook import as_text, sheets
 from graphdist.readers.limits import check_expansion
 from graphdist.readers.options import ReadOptions
-from graphdist.readers.rules.columns import describe
+from graphdist.readers.remarks import NotAGraph, Remarks
+from graphdist.readers.rules.bad_rows import readable_edges
+from graphdist.readers.rules.columns import Roles, describe, listing
 from graphdist.readers.text.delimited import line_blocks, looks_like_times, parse_block, without_top
 from graphdist.readers.text.layout import Layout, edge_layout
-from graphdist.readers.text.lines import HEAD_BYTES, Sample, sample_of
+from graphdist.readers.text.lines import DELIMITERS, head_sample
 from graphdist.readers.text.matrix import text_form, text_matrix
-from graphdist.readers.text.small_files import SmallFiles
+from graphdist.readers.text.side_files import refuse_side_table
+from graphdist.readers.text.small_files import File, SmallFiles
 from graphdist.storage.parquet import arrow_reader
 
-# A reader takes a file's content and the options, and yields Edges. Any other extension is delimited text.
-FORMATS = {
-    ".npy": ("NumPy", "matrix_files:read_npy"),
-    ".npz": ("NumPy", "matrix_files:read_npz"),
-    ".mat": ("MATLAB", "matrix_files:read_mat"),
-    ".mtx": ("Matrix Market", "matrix_files:read_mtx"),
-    ".graphml": ("GraphML", "graph_files:read_graphml"),
-    ".gexf": ("GEXF", "graph_files:read_gexf"),
-    ".gml": ("GML", "graph_files:read_gml"),
-    ".net": ("Pajek", "pajek:read_pajek"),
-    ".paj": ("Pajek", "pajek:read_pajek"),
-}
 EMPTY = "empty"
-_REFUSED = {
-    **dict.fromkeys((".pkl", ".pickle", ".gpickle"), "a pickle can run code, so it is never read; save it as GraphML"),
-    **dict.fromkeys((".xlsx", ".xls", ".ods"), "spreadsheets are not read; save it as CSV"),
-}
+_BAD_ROWS_SHOWN = 3
 
 
 class Parsed(NamedTuple):
@@ -49,12 +41,9 @@ class Parsed(NamedTuple):
     edges: Edges
     files: list[int]
     paths: list[str]
-    format: str  # This says how the file was understood, for people.
+    format: str  # This says how the file was understood, for people. A skipped file has none.
     timed: bool = False  # It has a time column.
-
-    @property
-    def form(self) -> str:
-        return self.format
+    remarks: Remarks = Remarks()
 
 
 @dataclass
@@ -65,16 +54,16 @@ class Parser:
     square: str | None = None
     skipped: list[str] = field(default_factory=list)
 
-    def files(self, contents: Iterable[tuple[int, Source, bytes]]) -> Iterator[Parsed]:
+    def files(self, contents: Iterable[File]) -> Iterator[Parsed]:
         waiting = SmallFiles(self.options)
 
         def flush() -> Iterator[Parsed]:
             files, layout, edges = waiting.parse()
             if edges is None or layout is None:
-                for number, source, content in files:
-                    yield from self._file(number, source, content)
+                for file in files:
+                    yield from self._file(*file)
             else:
-                yield text_parsed(edges, [file[0] for file in files], [file[1].shown for file in files], layout)
+                yield _text_parsed(edges, [file[0] for file in files], [file[1].shown for file in files], layout)
 
         for file in chain.from_iterable(map(self._members, contents)):
             if not waiting.takes(*file):
@@ -88,19 +77,21 @@ class Parser:
         self, number: int, source: Source, layout: Layout, blocks: Iterable[bytes], counted: bool
     ) -> Iterator[Parsed]:
         """Parse blocks of whole lines. With `counted`, they start at the top of the file and errors give the row."""
-        lines = 0
+        lines, previous = 0, b""
         for block in blocks:
-            body, top = without_top(block, layout)
-            with naming(source.shown, lines + top if counted else None):
-                edges = parse_block(body, layout, self.options, source.partitions)
+            lines += previous.count(b"\n") if counted else 0
+            body, top = without_top(previous := block, layout)
+            rows_before = lines + top if counted else None
+            with naming(source.shown, rows_before):
+                edges, skipped = parse_block(body, layout, self.options, source.partitions)
                 guessed = not (layout.headed or self.options.columns)
                 if guessed and edges.weights is not None and len(edges.weights) and looks_like_times(edges.weights):
                     raise InputError(
                         "its third column looks like Unix times; say what it is with --columns source,target,time "
                         "(and --window 1d), --columns source,target,weight or --columns source,target"
                     )
-            yield text_parsed(edges, [number], [source.shown], layout)
-            lines += block.count(b"\n") if counted else 0
+            parsed = _text_parsed(edges, [number], [source.shown], layout)
+            yield parsed._replace(remarks=_bad_rows(skipped, source, rows_before))
 
     def rows(
         self,
@@ -109,17 +100,20 @@ class Parser:
         batches: Iterable[pa.RecordBatch],
         counted: bool,
         schema: pa.Schema | None = None,
+        format_name: str = "table",
     ) -> Iterator[Parsed]:
+        """Parse the batches of an edge table. `schema` is that of the whole table, if they lack some of its columns."""
         rows = 0
         for batch in batches:
             with naming(source.shown, rows if counted else None):
                 roles = table_roles(batch.schema, self.options, source.partitions)
-                edges = batch_edges(batch, roles, self.options, source.partitions)
-            described = f"table: {describe(roles, (schema or batch.schema).names)}"
-            yield Parsed(edges, [number], [source.shown], described, "time" in roles)
+                edges, skipped = readable_edges(batch_columns(batch, roles, source.partitions), self.options)
+            described = f"{format_name}: {_described(roles, (schema or batch.schema).names, edges)}"
+            remarks = _bad_rows(skipped, source, rows if counted else None)
+            yield Parsed(edges, [number], [source.shown], described, "time" in roles, remarks)
             rows += len(batch)
 
-    def _members(self, file: tuple[int, Source, bytes]) -> Iterator[tuple[int, Source, bytes]]:
+    def _members(self, file: File) -> Iterator[File]:
         number, source, content = file
         if split_name(source.path).extension not in ARCHIVES:
             yield file
@@ -135,23 +129,49 @@ class Parser:
                 yield number, Source(f"{source.path}/{path}", len(member)), member
 
     def _file(self, number: int, source: Source, content: bytes, waiting: SmallFiles | None = None) -> Iterator[Parsed]:
-        name, extension = source.shown, split_name(source.path).extension
-        if extension in _REFUSED:
-            raise InputError(f"{name}: {_REFUSED[extension]}")
         if not content:
             yield empty_file(number, source)
-        elif extension in PARQUET or (content.startswith(b"PAR1") and content.endswith(b"PAR1")):
-            yield from self._parquet(number, source, unpacked(content, name))
-        elif extension in FORMATS and not (extension == ".mat" and b"\0" not in opened(content, name).read(256)):
-            format_name, reader = FORMATS[extension]
-            content = unpacked(content, name)
-            with naming(name):
-                if self.options.window:
-                    raise InputError("--window needs a table of events, with a time column")
-                for edges in pkgutil.resolve_name(f"graphdist.readers.formats.{reader}")(content, self.options):
-                    yield Parsed(edges, [number], [name], format_name)
-        else:
-            yield from self._text(number, source, content, waiting)
+            return
+        name, stream = source.shown, opened(content, source.shown)
+        compressed = isinstance(stream, BufferedReader)
+        found = recognise(source.path, stream.peek(SIGNATURE_BYTES) if compressed else content)
+        if found and found.advice:
+            raise InputError(f"{name}: {found.refusal}")
+        encoding = None if found and found.binary else self.options.encoding
+        try:
+            if not found:
+                yield from self._text(number, source, line_blocks(recoded(stream, name, encoding), name), waiting)
+                return
+            if compressed or encoding:
+                content = read_whole(recoded(stream, name, encoding), name)
+            if found is PARQUET:
+                yield from self._parquet(number, source, content)
+            elif found is WORKBOOK:
+                yield from self._workbook(number, source, content)
+            else:
+                yield from self._declared(number, source, content, found)
+        except NotAGraph:
+            if source.named:
+                raise
+            self.skipped.append(source.path.rpartition("/")[2])
+            yield _no_graphs(number, source)
+
+    def _declared(self, number: int, source: Source, content: bytes, found: Format) -> Iterator[Parsed]:
+        """Parse a file of a format that has its own reader."""
+
+        def parts() -> Iterator[Any]:
+            with naming(source.shown):
+                yield from pkgutil.resolve_name(f"graphdist.readers.formats.{found.reader}")(content, self.options)
+
+        for is_table, run in groupby(parts(), lambda part: isinstance(part, pa.RecordBatch)):
+            if is_table:
+                yield from self.rows(number, source, run, counted=True, format_name=found.name)
+            elif self.options.window:
+                raise InputError(f"{source.shown}: --window needs a table of events, with a time column")
+            else:
+                for edges in run:
+                    described = f"{found.name}: {edges.detail}" if edges.detail else found.name
+                    yield Parsed(edges, [number], [source.shown], described)
 
     def _parquet(self, number: int, source: Source, content: bytes) -> Iterator[Parsed]:
         file = open_parquet(arrow_reader(content), source.shown)
@@ -164,43 +184,62 @@ class Parser:
             batches = [pa.RecordBatch.from_pylist([], file.schema_arrow)]
         yield from self.rows(number, source, batches, True, file.schema_arrow)
 
-    def _text(self, number: int, source: Source, content: bytes, waiting: SmallFiles | None) -> Iterator[Parsed]:
-        name = source.shown
-        blocks = line_blocks(opened(content, name), name)
-        first = next(blocks, b"")
+    def _workbook(self, number: int, source: Source, content: bytes) -> Iterator[Parsed]:
+        """Parse each sheet as a text file. If only one sheet holds graphs, it stands for the whole workbook."""
+        with naming(source.shown):
+            found, wanted = sheets(content), self.options.sheet
+            if wanted and wanted not in found:
+                raise InputError(f"it has no sheet called {wanted} with anything in it, only {listing(list(found))}")
+        read: dict[str, list[Parsed]] = {}
+        for title, rows in ({wanted: found[wanted]} if wanted else found).items():
+            # With an extension, a dot in the title stays part of the graph's id.
+            sheet = source._replace(path=f"{source.path}/{title}.sheet", named=bool(wanted))
+            try:
+                read[title] = list(self._text(number, sheet, iter([as_text(rows)])))
+            except InputError as error:
+                if len(found) == 1 or wanted:
+                    raise
+                if not isinstance(error, NotAGraph):
+                    raise InputError(
+                        f"{error}; or choose among the sheets {listing(list(found))} with --sheet"
+                    ) from None
+                self.skipped.append(f"sheet {title}")
+        for title, parts in read.items():
+            for part in parts:
+                described = f"Excel, sheet {title}: {part.format.partition(': ')[2] or 'matrix'}"
+                yield part._replace(paths=part.paths if len(read) > 1 else [source.shown], format=described)
+        if not found:
+            yield empty_file(number, source)
+        elif not read:
+            raise NotAGraph(f"{source.shown}: none of its sheets holds edges or a matrix")
+
+    def _text(
+        self, number: int, source: Source, blocks: Iterator[bytes], waiting: SmallFiles | None = None
+    ) -> Iterator[Parsed]:
+        name, first = source.shown, next(blocks, b"")
         with naming(name):
             sample = head_sample(first)
+            if sample.rows:
+                refuse_side_table(sample, source, self.options)
             kind = text_form(sample, source, self.options, self.square) if sample.rows else None
             layout = edge_layout(sample, self.options, source.partitions) if kind == "edges" else None
         if layout:
             yield from self.blocks(number, source, layout, chain([first], blocks), counted=True)
             if waiting:
-                waiting.expect(layout, source, content)
+                waiting.expect(layout, source, first)
         elif kind:
-            content = unpacked(content, name)
+            content = joined(chain([first], blocks), name)
             with naming(name):
-                yield Parsed(text_matrix(content, sample, self.options), [number], [name], "matrix as text")
+                edges = text_matrix(content, sample, self.options)
+            yield Parsed(edges, [number], [name], "matrix as text")
         elif next(blocks, None):
             raise InputError(f"{name} has only blank lines and comments in its first {len(first) >> 20} MB")
         else:
             yield empty_file(number, source)
 
 
-def head_sample(block: bytes) -> Sample:
-    """Sample the start of a block of whole lines, or all of it if the start holds too few rows."""
-    if block.isspace():
-        return sample_of(b"")
-    end = block.find(b"\n", HEAD_BYTES) + 1
-    sample = sample_of(block[:end] if end else block)
-    return sample if len(sample.rows) > 2 or not end else sample_of(block)
-
-
 def empty_file(number: int, source: Source) -> Parsed:
     return Parsed(Edges.of_one_graph(pa.array([], pa.string())), [number], [source.shown], EMPTY)
-
-
-def text_parsed(edges: Edges, files: list[int], paths: list[str], layout: Layout) -> Parsed:
-    return Parsed(edges, files, paths, layout.describe(), "time" in layout.roles)
 
 
 @contextmanager
@@ -212,3 +251,26 @@ def naming(name: str, rows_before: int | None = 0) -> Iterator[None]:
         raise bad.within(name, rows_before) from None
     except (InputError, TooLargeError) as error:
         raise type(error)(f"{name}: {error}") from None
+
+
+def _no_graphs(number: int, source: Source) -> Parsed:
+    no_names, no_rows = pa.array([], pa.string()), np.zeros(0, np.int32)
+    edges = Edges(no_names, no_rows, no_names, no_rows, no_rows)
+    return Parsed(edges, [number], [source.shown], "")
+
+
+def _text_parsed(edges: Edges, files: list[int], paths: list[str], layout: Layout) -> Parsed:
+    described = f"text with {DELIMITERS[layout.delimiter]}: {_described(layout.roles, layout.names, edges)}"
+    described += f"; declared {layout.declared}" if layout.declared else ""
+    return Parsed(edges, files, paths, described, "time" in layout.roles)
+
+
+def _described(roles: Roles, names: Sequence[str], edges: Edges) -> str:
+    # Only its values show whether a column called Type gives the direction.
+    unused = "direction" if edges.direction == Direction.LISTED else ""
+    return describe({role: name for role, name in roles.items() if role != unused}, names)
+
+
+def _bad_rows(skipped: Sequence[BadRow], source: Source, rows_before: int | None) -> Remarks:
+    examples = tuple(str(bad.within(source.shown, rows_before)) for bad in skipped[:_BAD_ROWS_SHOWN])
+    return Remarks(bad_rows=len(skipped), examples=examples)

@@ -15,23 +15,34 @@ _END_NAMES = """
     source/target src/dst src/dest src/tgt src/trg src/target source/destination source/dest from/to sourceid/targetid
     srcid/dstid sourcenode/targetnode fromnode/tonode fromid/toid fromnodeid/tonodeid node1/node2 nodea/nodeb
     nodei/nodej vertex1/vertex2 id1/id2 sender/receiver sender/recipient origin/destination origin/dest roi1/roi2
-    region1/region2 u/v i/j
+    region1/region2 srcip/dstip sourceip/destinationip idorigh/idresph u/v i/j
 """
-_ENDS = [pair.split("/") for pair in _END_NAMES.split()]
+_NUMBERED_ENDS = """
+    gene protein interactor symbol var item word user actor author person name entity species country area neuron cell
+"""
+_ENDS = [
+    *(pair.split("/") for pair in _END_NAMES.split()),
+    *([f"{stem}1", f"{stem}2"] for stem in _NUMBERED_ENDS.split()),
+    *([f"{stem}a", f"{stem}b"] for stem in _NUMBERED_ENDS.split()),
+]
+_SOURCES = {source for source, _ in _ENDS}
 _NAMES = {
-    "graph": "graph graphid graphname network networkid layer layerid snapshot subject subjectid",
+    "graph": "graph graphid graphname network networkid layer layerid snapshot subject subjectid "
+    "layer1 sourcelayer layerfrom",
+    "target_graph": "targetgraph layer2 targetlayer layerto",
     "weight": "weight weights edgeweight w value strength count",
     "time": "time timestamp datetime date ts t unixtime eventtime",
     "label": "label",
 }
-ROLES = ("graph", "source", "target", "weight", "time", "label")
-_ROW_NUMBERS = ("", "unnamed0", "indexlevel0", "index", "id", "edgeid", "row", "rowid", "key")
+ROLES = ("graph", "source", "target", "target_graph", "weight", "date", "time", "label", "direction")
+_ROW_NUMBERS = ("", "unnamed0", "indexlevel0", "index", "id", "edgeid", "row", "rowid", "key", "suid")
 _SKIP = "-"
+_PUNCTUATION = re.compile(r"[\W_]+")
 
 
 def plain(name: str) -> str:
     """Drop the case and the punctuation of a name."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+    return _PUNCTUATION.sub("", name.casefold())
 
 
 @lru_cache
@@ -55,14 +66,16 @@ def given_roles(columns: str | None) -> tuple[tuple[str, ...], Roles]:
     return tuple(roles), {}
 
 
-typed_roles = given_roles
-
-
 def is_header(fields: Sequence[str], options: ReadOptions) -> bool:
     """Say whether these are known names for the two ends of an edge, or the names that --columns gives."""
     names = set(map(plain, fields))
     given = {plain(name) for name in given_roles(options.columns)[1].values() if name != _SKIP}
-    return bool(given and given <= names) or any(names.issuperset(pair) for pair in _ENDS)
+    if given and given <= names:
+        return True
+    # With a third name like the first two, they are the nodes of a matrix.
+    return not names.isdisjoint(_SOURCES) and any(
+        names.issuperset(pair) and not (pair[1].endswith("2") and f"{pair[1][:-1]}3" in names) for pair in _ENDS
+    )
 
 
 def assign_roles(
@@ -87,21 +100,34 @@ def assign_roles(
             raise InputError("--window needs a time column; point it out with --columns, such as source,target,time")
         if "graph" in roles and "graph" in (*by_position, *by_name):
             raise UsageError("--window makes the graphs, so --columns cannot have a graph column too")
-        return {role: name for role, name in roles.items() if role not in ("graph", "label")}
+        return {role: name for role, name in roles.items() if role not in ("graph", "target_graph", "label")}
+    if "date" in (*by_position, *by_name):
+        raise UsageError("--columns has a date, which is for events; add --window, or make that column the graph")
     unused = [name for name in numeric if name not in roles.values() and plain(name) not in _ROW_NUMBERS]
     if unused and "weight" not in roles and not options.columns:
-        raise InputError(
-            f"column {unused[0]} holds numbers and has no known name; say what it is with "
-            f"--columns weight={unused[0]} (or graph=, time=), or that there are no weights with --columns weight=-"
+        doubt = (
+            f"{unused[0]} holds numbers and has no known name; say what it is with --columns weight={unused[0]}"
+            if len(unused) == 1
+            else f"{listing(unused, 30)} hold numbers and have no known names; choose one with --columns weight=NAME"
         )
+        raise InputError(f"{doubt} (or graph=, time=), or say that there are no weights with --columns weight=-")
     # In a file of one graph, `label` names the edge, as in Gephi's tables.
-    return {role: name for role, name in roles.items() if role != ("time" if "graph" in roles else "label")}
+    idle = ("date", "time") if "graph" in roles else ("date", "label", "target_graph")
+    return {role: name for role, name in roles.items() if role not in idle}
+
+
+def weight_attribute(names: Sequence[str], numeric: Collection[str], options: ReadOptions) -> str | None:
+    """Choose among the attributes of a graph's edges the one that is the weight, if any is."""
+    others = [name for name in names if plain(name) not in ("source", "target", "label", "networkxkey")]
+    unlisted = [name for name in numeric if name in others]
+    return assign_roles(["source", "target", *others], options, numeric=unlisted).get("weight")
 
 
 def describe(roles: Roles, names: Sequence[str]) -> str:
     used = [role if roles[role] == role else f"{role} = {roles[role]}" for role in ROLES if role in roles]
     ignored = [name or "(no name)" for name in names if name not in roles.values()]
-    return ", ".join(used) + (f"; ignored: {listing(ignored)}" if ignored else "")
+    between = "; rows between two graphs are no edges" if "target_graph" in roles else ""
+    return ", ".join(used) + between + (f"; ignored: {listing(ignored)}" if ignored else "")
 
 
 def listing(names: Sequence[str], most: int = 8) -> str:
@@ -129,4 +155,10 @@ def _recognised(names: Sequence[str], given: Roles) -> Roles:
             raise InputError(f"two columns are called {matches[0]}; give the roles by position with --columns")
         if matches:
             roles[role] = matches[0]
+    chosen = roles | given
+    if "time" in chosen and (dates := [name for name in names if plain(name) in ("date", "day")]):
+        roles |= {"date": dates[0]} if dates[0] != chosen["time"] else {}
+    # Gephi gives the direction of each edge in a column of this name.
+    if "Type" in names:
+        roles["direction"] = "Type"
     return roles

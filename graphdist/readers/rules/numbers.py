@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from graphdist.readers.edges import BadRow
 
 MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None"]
-MISSING_MEND = MISSING_FIX = "fix it, or add --missing zero to read it as no edge"
+MISSING_FIX = "fix it, or add --missing zero to read it as no edge"
 _THOUSANDS = r"^[-+]?[1-9][0-9]{0,2},[0-9]{3}$"
 
 
@@ -56,7 +56,7 @@ def finite_weights(weights: NDArray[np.float64], missing: str) -> NDArray[np.flo
     finite = np.isfinite(weights)
     if finite.all():
         return weights
-    if missing == "error":
+    if missing != "zero":
         raise BadRow(int(finite.argmin()), f"the weight is empty, NaN or infinite; {MISSING_FIX}")
     return np.where(finite, weights, 0.0)
 

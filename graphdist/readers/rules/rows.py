@@ -1,14 +1,20 @@
 """Turn the columns of an edge table into Edges. Rows are checked here, whatever file they came from."""
 
+import re
 from collections.abc import Mapping
+from dataclasses import replace
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec import structs
 from numpy.typing import NDArray
 
-from graphdist.readers.edges import BadRow, Edges, number_names, present
+from graphdist.errors import InputError
+from graphdist.graphs.graph import present
+from graphdist.readers.edges import BadRow, Direction, Edges, number_names
 from graphdist.readers.files import composed
 from graphdist.readers.options import ReadOptions
 from graphdist.readers.rules.numbers import as_numbers, finite_weights, first_true, is_text
@@ -16,19 +22,32 @@ from graphdist.readers.rules.windows import Windows
 
 # Whole numbers below this serve as their own codes, which spares hashing them.
 _SMALL_IDS = 1 << 21
+# In a bipartite graph, these prefixes keep the ids of sources and targets apart.
+SIDES = ("left:", "right:")
+_SCIENTIFIC = re.compile(r"-?\d(?:\.\d+)?e\+[01]\d")
+_TIME_OF_DAY = r"^(\d\d?:\d\d|\d{1,6}$)"
 
 
 def edges_of_rows(columns: Mapping[str, pa.Array], options: ReadOptions, decimal_comma: bool = False) -> Edges:
     """Build Edges from columns by role. A window's number names its graph. The rows of one graph keep their order."""
+    columns, direction = _with_direction(columns, options)
     weights = None
     if "weight" in columns:
         weights = finite_weights(as_numbers(columns["weight"], decimal_comma), options.missing)
+    if "target_graph" in columns:
+        _, (own, other) = _coded({role: columns[role] for role in ("graph", "target_graph")})
+        weights = np.where(own == other, 1.0 if weights is None else weights, 0.0)
     nodes, (sources, targets) = _coded({role: columns[role] for role in ("source", "target")})
+    if options.bipartite:
+        targets = targets.astype(np.int64) + len(nodes)
+        nodes = pa.concat_arrays([pc.binary_join_element_wise(side, nodes, "") for side in SIDES])
     order: NDArray[Any] | None = None
-    if windows := Windows.of(options):
-        numbers, chosen = windows.place(columns["time"], decimal_comma)
+    times, later = None, (0, 0)
+    if options.window:
+        column, windows = time_column(columns, options)
+        numbers, times, chosen, later = windows.locate(column, decimal_comma)
         if chosen is not None:
-            numbers, sources, targets = numbers[chosen], sources[chosen], targets[chosen]
+            numbers, times, sources, targets = numbers[chosen], times[chosen], sources[chosen], targets[chosen]
             weights = None if weights is None else weights[chosen]
         graphs, counts, order = _grouped(pa.array(numbers))
     elif "graph" in columns:
@@ -39,11 +58,58 @@ def edges_of_rows(columns: Mapping[str, pa.Array], options: ReadOptions, decimal
     nodes = pc.if_else(present([sources, targets], len(nodes)), nodes, None)
     if order is not None:
         sources, targets, weights = sources[order], targets[order], None if weights is None else weights[order]
-    return Edges(graphs, counts, nodes, sources, targets, weights, labels)
+        times = None if times is None else times[order]
+    return Edges(graphs, counts, nodes, sources, targets, weights, labels, direction, times=times, later=later)
+
+
+def time_column(columns: Mapping[str, pa.Array], options: ReadOptions) -> tuple[pa.Array, Windows]:
+    """Return the time column and the windows that read it. Times of day are joined to the date column."""
+    windows = Windows.of(options)
+    assert windows
+    if "date" not in columns or not len(columns["time"]):
+        return columns["time"], windows
+    clock = pc.utf8_trim_whitespace(columns["time"].cast(pa.string()))
+    sample = clock[:: max(1, len(clock) // 64)]
+    if not pc.any(pc.match_substring_regex(sample, _TIME_OF_DAY)).as_py():
+        return columns["time"], windows
+    spelling = options.time_format
+    if not spelling and pc.all(pc.ascii_is_decimal(sample)).as_py():
+        raise InputError(
+            f"the time {sample[0]} stands beside a date; give the --time-format of both, such as '%Y-%m-%d %H%M%S', "
+            "or leave the date out with --columns date=-"
+        )
+    if spelling and not re.search("%[YydjFx]", spelling):
+        windows = replace(windows, options=structs.replace(options, time_format=f"%Y-%m-%d {spelling}"))
+    dates = columns["date"].cast(pa.date32()) if pa.types.is_timestamp(columns["date"].type) else columns["date"]
+    clock = pc.replace_substring_regex(clock, r"^(\d:)", r"0\1")
+    return pc.binary_join_element_wise(pc.utf8_trim_whitespace(dates.cast(pa.string())), clock, " "), windows
+
+
+def _with_direction(columns: Mapping[str, pa.Array], options: ReadOptions) -> tuple[Mapping[str, pa.Array], Direction]:
+    """Read a column that says Directed or Undirected. Among directed edges, an undirected one is listed both ways."""
+    if "direction" not in columns or pa.types.is_nested(columns["direction"].type):
+        return columns, Direction.LISTED
+    kinds = pc.utf8_lower(as_ids(columns["direction"].cast(pa.string()), "direction"))
+    found = set(kinds.unique().to_pylist())
+    if found == {"undirected"}:
+        return columns, Direction.SYMMETRIC
+    if "directed" not in found or found - {"directed", "undirected", "mutual", None}:
+        return columns, Direction.LISTED
+    if options.directed is False or not found & {"undirected", "mutual"}:
+        return columns, Direction.DIRECTED
+    ends = {role: as_ids(columns[role], role) for role in ("source", "target")}
+    both_ways = pc.and_(pc.not_equal(kinds, "directed"), pc.not_equal(ends["source"], ends["target"]))
+    listed = {**columns, **ends}
+    turned = listed | {"source": ends["target"], "target": ends["source"]}
+    return {
+        role: pa.concat_arrays([listed[role], turned[role].filter(both_ways)]) for role in listed
+    }, Direction.DIRECTED
 
 
 def as_ids(values: pa.Array, role: str) -> pa.Array:
     """Convert values to text ids. Spaces around an id are dropped, and an empty one becomes null."""
+    if pa.types.is_dictionary(values.type):
+        values = values.dictionary_decode()
     try:
         text = values.cast(pa.string())
     except pa.ArrowNotImplementedError, pa.ArrowInvalid:
@@ -56,8 +122,16 @@ def as_ids(values: pa.Array, role: str) -> pa.Array:
         text = pc.utf8_trim_whitespace(text)
         if pc.all(pc.string_is_ascii(text)).as_py() is False:
             text = pa.array([name and composed(name) for name in text.to_pylist()], pa.string())
+        if pc.any(pc.match_substring(text, "e+")).as_py():
+            text = pa.array([name and _without_exponent(name) for name in text.to_pylist()], pa.string())
         return pc.if_else(pc.equal(text, ""), None, text)
     return text
+
+
+def _without_exponent(name: str) -> str:
+    """Spell out a whole number that R wrote as 1e+05, or NumPy as 7.000000000000000000e+00."""
+    number = Decimal(name) if _SCIENTIFIC.fullmatch(name) else None
+    return str(int(number)) if number is not None and number == int(number) else name
 
 
 def _coded(columns: Mapping[str, pa.Array]) -> tuple[pa.Array, list[NDArray[Any]]]:

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from codecs import BOM_UTF8
 from collections import Counter
 from typing import NamedTuple
 
@@ -15,7 +16,15 @@ SAMPLE_LINES = 40
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf|infinity)", re.I)
 # The line that tells Excel the delimiter counts as blank too.
 _BLANK = re.compile(r'[\s,;|"]*|"?sep=."?')
-_ATTRIBUTES = re.compile(r" \{(?:'weight': (?:np\.\w+\()?([^,(){}\s]+)\)?)?\}(?=\r?$)", re.M)
+# A line break within quotes is replaced by this, so that a row is always one line.
+LINE_BREAK = "\v"
+NOT_UTF8 = "is not UTF-8 text; give its --encoding, such as cp1252 or utf-16"
+# A comment is matched too, so that a quote in it opens no field.
+_QUOTED = re.compile(rb'^[#%].*|(?<![^\n\r\t;|, ])"(?:[^"]++|"")*+"(?![^\n\r\t;|, ])', re.M)
+_LINE_END = re.compile(rb"\r\n?|\n")
+# networkx ends each line of an edge list with a dictionary of attributes.
+DICTIONARY = re.compile(r"(?<=[ \t,;|])\{(?:'.*)?\}$")
+_ATTRIBUTE = re.compile(r"'([^']+)': (?:np\.\w+\()?('[^']*'|[^,(){}]*)")
 
 
 class Sample(NamedTuple):
@@ -25,6 +34,7 @@ class Sample(NamedTuple):
     delimiter: str
     rows: dict[int, list[str]]
     width: int
+    attributes: dict[str, str] | None = None  # If its lines end in dictionaries, this has a value for each key.
 
 
 def is_number(field: str) -> bool:
@@ -39,9 +49,19 @@ def is_comment(line: str) -> bool:
     return line.lstrip().startswith(("#", "%"))
 
 
-def without_attributes(text: str) -> str:
-    """Replace the dictionary that networkx writes at the end of each line with the weight in it."""
-    return _ATTRIBUTES.sub(lambda found: f" {found[1] or 1}", text)
+def attributes_of(dictionary: str) -> dict[str, str]:
+    return dict(_ATTRIBUTE.findall(dictionary))
+
+
+def with_rows_as_lines(block: bytes) -> bytes:
+    """Replace the line breaks within quoted fields by LINE_BREAK."""
+    if b'"' not in block or not any(line.count(b'"') % 2 for line in block.splitlines()):
+        return block
+
+    def on_one_line(found: re.Match[bytes]) -> bytes:
+        return _LINE_END.sub(LINE_BREAK.encode(), found[0]) if found[0].startswith(b'"') else found[0]
+
+    return _QUOTED.sub(on_one_line, block)
 
 
 def decode(content: bytes) -> str:
@@ -49,7 +69,7 @@ def decode(content: bytes) -> str:
         return composed(content.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         row = content.count(b"\n", 0, error.start) + 1
-        raise InputError(f"row {row} is not UTF-8 text; save the file as UTF-8") from None
+        raise InputError(f"row {row} {NOT_UTF8}") from None
 
 
 def text_lines(content: bytes) -> list[str]:
@@ -66,23 +86,37 @@ def split_fields(line: str, delimiter: str) -> list[str]:
         raise InputError(f"cannot split a row into fields: {error}") from None
 
 
+def head_sample(block: bytes) -> Sample:
+    """Sample the start of a block of whole lines, or all of it if the start holds too few rows."""
+    if block.isspace():
+        return sample_of(b"")
+    end = block.find(b"\n", HEAD_BYTES) + 1
+    sample = sample_of(block[:end] if end else block)
+    return sample if len(sample.rows) > 2 or not end else sample_of(block)
+
+
 def sample_of(head: bytes) -> Sample:
     """Sample some whole lines. The delimiter is the one that splits the most of them into equally many fields."""
     if b"\0" in head[:HEAD_BYTES]:
         raise InputError(
-            "it is neither UTF-8 text nor a known format; save it as UTF-8, or leave it out with --include"
+            "it is neither UTF-8 text nor a known format; give its --encoding, such as utf-16, "
+            "or leave it out with --include"
         )
     lines: list[str] = []
     content: dict[int, str] = {}
-    for number, raw in enumerate(head.splitlines()):
+    attributes: dict[str, str] | None = None
+    for number, raw in enumerate(with_rows_as_lines(head.removeprefix(BOM_UTF8)).splitlines()):
         try:
             lines.append(line := raw.decode("utf-8-sig"))
         except UnicodeDecodeError:
-            raise InputError(f"row {number + 1} is not UTF-8 text; save the file as UTF-8") from None
-        if not (is_blank(line) or is_comment(line)):
-            content[number] = without_attributes(line) if line.endswith("}") else line
-            if len(content) == SAMPLE_LINES:
-                break
+            raise InputError(f"row {number + 1} {NOT_UTF8}") from None
+        if is_blank(line) or is_comment(line):
+            continue
+        if line.endswith("}") and (dictionary := DICTIONARY.search(line)):
+            line, attributes = line[: dictionary.start()] + "1", (attributes or {}) | attributes_of(dictionary[0])
+        content[number] = line
+        if len(content) == SAMPLE_LINES:
+            break
     best, best_score = Sample(lines, ",", {number: [line.strip()] for number, line in content.items()}, 1), 0.0
     for delimiter in DELIMITERS:
         if not any(delimiter in line or (delimiter == " " and "\t" in line) for line in content.values()):
@@ -92,7 +126,7 @@ def sample_of(head: bytes) -> Sample:
         is_decimal_mark = delimiter == "," and _is_spaced_numbers(next(reversed(content.values())))
         score = agreeing - 0.5 if is_decimal_mark else agreeing
         if width > 1 and score > best_score:
-            best, best_score = Sample(lines, delimiter, rows, width), score
+            best, best_score = Sample(lines, delimiter, rows, width, attributes), score
     return best
 
 

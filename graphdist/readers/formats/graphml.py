@@ -1,0 +1,78 @@
+"""Read GraphML. networkx is not used: it drops nested graphs, and ignores some defaults and edge directions."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NoReturn
+from xml.etree.ElementTree import Element, fromstring
+from xml.parsers import expat
+
+from graphdist.errors import InputError
+from graphdist.readers.edges import Direction, Edges, library_reading
+from graphdist.readers.formats.attributes import Link, attributed_edges
+from graphdist.readers.options import ReadOptions
+
+_NUMBER_TYPES = ("int", "integer", "long", "float", "double")
+
+
+def read_graphml(content: bytes, options: ReadOptions) -> Iterator[Edges]:
+    with library_reading("GraphML"):
+        refuse_entities(content)
+        root = fromstring(content)
+        namespace = root.tag.removesuffix("graphml")
+        if (count := len(root.findall(f"{namespace}graph"))) != 1:
+            raise InputError(f"it holds {count} graphs; save each in a file of its own")
+        if root.find(f".//{namespace}hyperedge") is not None:
+            raise InputError("it has hyperedges, which are not read; save them as pairs of nodes")
+        of_node, of_edge = (_attribute_reader(root, namespace, kind) for kind in ("node", "edge"))
+        nodes: dict[Any, Any] = {node.attrib["id"]: of_node(node) for node in root.iter(f"{namespace}node")}
+        arcs: list[Link] = []
+        lines: list[Link] = []
+        graphs = list(root.iter(f"{namespace}graph"))
+        for graph in graphs:
+            usual = "true" if graph.get("edgedefault", graphs[0].get("edgedefault")) == "directed" else "false"
+            for edge in graph.findall(f"{namespace}edge"):
+                links = arcs if edge.get("directed", usual) in ("true", "1") else lines
+                links.append((edge.attrib["source"], edge.attrib["target"], of_edge(edge)))
+    directed = bool(arcs) or (not lines and graphs[0].get("edgedefault") == "directed")
+    if directed and options.directed is not False:
+        arcs += [(target, source, data) for source, target, data in lines if source != target]
+    yield attributed_edges(nodes, arcs + lines, Direction.DIRECTED if directed else Direction.SYMMETRIC, options)
+
+
+def refuse_entities(content: bytes) -> None:
+    def refuse(*_: object) -> NoReturn:
+        raise InputError("it declares XML entities, which are never expanded; remove its DOCTYPE")
+
+    parser = expat.ParserCreate()
+    parser.EntityDeclHandler = refuse
+    parser.Parse(content, True)
+
+
+def _attribute_reader(root: Element, namespace: str, kind: str) -> Callable[[Element], dict[str, Any]]:
+    """Make a function that gives the attributes of a node or of an edge, with the defaults of their keys."""
+    keys = {key.attrib["id"]: key for key in root.findall(f"{namespace}key")}
+    names = {key_id: key.get("attr.name", key_id) for key_id, key in keys.items()}
+    numeric = {key_id for key_id, key in keys.items() if key.get("attr.type") in _NUMBER_TYPES}
+
+    def value(key_id: str, text: str) -> Any:
+        return float(text) if kind == "edge" and key_id in numeric else text
+
+    defaults = {
+        names[key_id]: value(key_id, text)
+        for key_id, key in keys.items()
+        if key.get("for", "all") in (kind, "all") and (text := key.findtext(f"{namespace}default", "").strip())
+    }
+    data_tag = f"{namespace}data"
+
+    def attributes(element: Element) -> dict[str, Any]:
+        found = dict(defaults)
+        for data in element.findall(data_tag):
+            key_id = data.attrib["key"]
+            if len(data):
+                # yEd keeps a node's label among its graphics.
+                if label := data.findtext(".//{*}NodeLabel"):
+                    found["label"] = label
+            elif text := (data.text or "").strip():
+                found[names.get(key_id, key_id)] = value(key_id, text)
+        return found
+
+    return attributes
