@@ -31,6 +31,7 @@ from graphdist.readers.text.side_files import refuse_side_table
 from graphdist.readers.text.small_files import File, SmallFiles
 from graphdist.storage.parquet import arrow_reader
 
+FORMATS = (".npy", ".npz", ".mat", ".mtx", ".graphml", ".gexf", ".gml", ".net", ".paj", ".xlsx", ".json")
 EMPTY = "empty"
 _BAD_ROWS_SHOWN = 3
 
