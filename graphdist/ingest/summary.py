@@ -2,23 +2,36 @@
 
 from collections import Counter
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphdist.engines.engine import Batches, Data, Engine
+from graphdist.graphs.packed import unpack
 from graphdist.ingest.survey import Survey
+from graphdist.readers.edges import number_names
 from graphdist.readers.options import ReadOptions
 from graphdist.readers.rules.columns import listing
 
-_FORMS_SHOWN = 4
+_FORMATS_SHOWN = 4
+_BAD_ROWS_SHOWN = 3
+_ENDS = pa.schema([("graph", pa.int32()), ("first", pa.bool_()), ("last", pa.bool_())])
+# Graphs that use a smaller share of the nodes may lack the first or the last by chance.
+_LEAST_SHARE = 0.8
 
 
 def reading_summary(
-    survey: Survey, ids: pa.Array, facts: pa.Table, nodes: int, directed: bool, options: ReadOptions, skipped: list[str]
+    survey: Survey,
+    ids: pa.Array,
+    facts: pa.Table,
+    nodes: int,
+    directed: bool,
+    options: ReadOptions,
+    skipped: list[str],
+    shift: str | None = None,
 ) -> list[str]:
-    lines = [
-        f"read as {form}"
-        for form, _ in Counter(note.form for note in survey.notes if note.form).most_common(_FORMS_SHOWN)
-    ]
+    formats = Counter(note.form for note in survey.notes if note.form)
+    lines = [f"read as {described}" for described, _ in formats.most_common(_FORMATS_SHOWN)]
     if skipped:
         lines.append(f"skipped {listing(skipped, 5)}")
     edges, empty = facts["edges"].to_numpy(), int((facts["edges"].to_numpy() == 0).sum())
@@ -32,7 +45,32 @@ def reading_summary(
     pointed = survey.nodes.filter(pc.match_substring_regex(survey.nodes, r"^[0-9]+\.0+$"))
     if twins := pointed.filter(pc.is_in(pc.replace_substring_regex(pointed, r"\.0+$", ""), survey.nodes)).to_pylist():
         lines.append(f"ids are text, so {twins[0]} and {twins[0].partition('.')[0]} are two nodes")
-    return lines
+    return [*lines, shift] if shift else lines
+
+
+def numbering_shift(
+    engine: Engine, packed: Data, facts: pa.Table, nodes: pa.Array, ids: pa.Array, directed: bool
+) -> str | None:
+    """Warn if the nodes are 0 to n, and some graphs seem to count them from 0 and the others from 1."""
+    n, active = len(nodes), facts["active_nodes"].to_numpy()
+    if not len(active) or active.max() != n - 1 or np.median(active) < _LEAST_SHARE * n:
+        return None
+    if not nodes.equals(number_names(np.arange(n))):
+        return None
+
+    def ends(batches: Batches) -> Batches:
+        used = {number: graph.active_nodes() for number, graph in unpack(batches, n, directed) if graph.edges}
+        columns = [[bool(np.isin(end, own)) for own in used.values()] for end in (0, n - 1)]
+        yield pa.record_batch([list(used), *columns], schema=_ENDS)
+
+    table = engine.collect(engine.map(packed, ends, _ENDS)).sort_by("graph")
+    graphs, first, last = (table[name].to_numpy() for name in _ENDS.names)
+    if (first & last).any() or not (first.any() and last.any()):
+        return None
+    return (
+        f"warning: {ids[graphs[first][0]]} seems to count its nodes from 0 and {ids[graphs[last][0]]} from 1, "
+        f"as no graph has both 0 and {n - 1}; nodes are matched by id, so renumber one kind of file"
+    )
 
 
 def _counted(count: int, thing: str) -> str:
