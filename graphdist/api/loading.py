@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from graphdist.api.conversion import (
     NodeIds,
+    as_array,
     graph_edges,
     is_instance,
     is_matrix_frame,
@@ -28,6 +29,7 @@ from graphdist.measures.measure import Frame
 from graphdist.readers.edges import Edges
 from graphdist.readers.options import ReadOptions
 from graphdist.readers.rules.alignment import Alignment, Origin, Precedent, align
+from graphdist.readers.rules.arrays import array_graphs
 from graphdist.readers.rules.indexing import Rows, finished_cells, finished_graph, index_numbers, on_index
 from graphdist.readers.rules.matrices import as_stack, matrices_at_once, stack_edges
 from graphdist.readers.rules.merging import joined_rows
@@ -60,7 +62,7 @@ def load(graphs: Any, reading: ReadKeywords, earlier: Loaded | None = None) -> L
     options, given_nodes = checked(reading)
     ids, precedent = NodeIds(earlier.node_ids if earlier else {}), earlier.precedent if earlier else None
     declared = None if given_nodes is None else ids.of(given_nodes)
-    if _is_path_or_table(graphs):
+    if _is_path_or_table(graphs, options):
         # Arrays and networkx graphs are spared the time that importing the file readers takes.
         from graphdist.api.sources import read_collection
 
@@ -75,20 +77,24 @@ def load(graphs: Any, reading: ReadKeywords, earlier: Loaded | None = None) -> L
     return Loaded(names, finished, frame, ids, alignment.precedent(every, frame.nodes))
 
 
-def _is_path_or_table(value: Any) -> bool:
+def _is_path_or_table(value: Any, options: ReadOptions) -> bool:
     is_table = hasattr(value, "__arrow_c_stream__") and not is_instance(value, "pandas", "Series")
-    return isinstance(value, str | os.PathLike) or (is_table and not is_matrix_frame(value))
+    return isinstance(value, str | os.PathLike) or (is_table and not is_matrix_frame(value, options))
 
 
 def _members(graphs: Any, options: ReadOptions, ids: NodeIds) -> tuple[list[Any], list[_Member]]:
     """Read the graphs, and return their names too."""
-    is_lone_matrix = getattr(graphs, "ndim", None) == 2
-    if is_lone_matrix or is_instance(graphs, "networkx", "Graph") or not isinstance(graphs, Iterable):
+    is_table = getattr(graphs, "ndim", None) == 2
+    if is_table and options.format == "vectors":
+        names = list(graphs.index if is_instance(graphs, "pandas", "DataFrame") else range(len(graphs)))
+        return names, _stacked_members(array_graphs(as_array(graphs), options), names, options)
+    if is_table or is_instance(graphs, "networkx", "Graph") or not isinstance(graphs, Iterable):
         raise UsageError(
             f"graphs is a {type(graphs).__name__}, not a collection; give a list or dict of graphs, a 3-D array, "
-            "an edge table or a path"
+            "an edge table or a path, or add --format vectors if each row is a flattened matrix"
         )
-    if isinstance(graphs, np.ndarray) and graphs.ndim == 3:
+    is_square = options.format in (None, "matrix") and not options.bipartite
+    if is_square and isinstance(graphs, np.ndarray) and graphs.ndim == 3:
         graphs = as_stack(graphs)
     is_named = isinstance(graphs, Mapping) or is_instance(graphs, "pandas", "Series")
     values = [value for _, value in graphs.items()] if is_named else graphs
@@ -96,17 +102,20 @@ def _members(graphs: Any, options: ReadOptions, ids: NodeIds) -> tuple[list[Any]
     names = list(graphs.keys() if is_named else range(len(values)))
     if not names:
         raise InputError("there are no graphs; give at least one")
-    if is_stackable(values):
+    if is_square and is_stackable(values):
         return names, _matrix_members(values, names, options)
     reader = None
-    if sources := [graph for graph in values if _is_path_or_table(graph)]:
+    if sources := [graph for graph in values if _is_path_or_table(graph, options)]:
         from graphdist.api.sources import SingleGraphReader
 
         reader = SingleGraphReader(sources, options)
     members = []
     for name, graph in zip(names, values, strict=True):
         with _naming(name):
-            parts = reader.read(graph) if reader and _is_path_or_table(graph) else [graph_edges(graph, options, ids)]
+            if reader and _is_path_or_table(graph, options):
+                parts = reader.read(graph)
+            else:
+                parts = [graph_edges(graph, options, ids)]
         members.append(_Member(name, parts, options_for(graph, options)))
     return names, members
 
@@ -117,16 +126,22 @@ def _matrix_members(matrices: Any, names: Sequence[Any], options: ReadOptions) -
     step = matrices_at_once(n) * max(1, _THREADED_CELLS // (matrices_at_once(n) * max(n, 1) ** 2))
 
     def read(start: int) -> list[_Member]:
-        members, first = [], start
-        for edges in stack_edges(matrices[start : start + step], options, name_of=lambda place: names[start + place]):
-            members.append(_Member(names[first], [edges], options))
-            first += len(edges.counts)
-        return members
+        own = names[start : start + step]
+        parts = stack_edges(matrices[start : start + step], options, name_of=own.__getitem__)
+        return _stacked_members(parts, own, options)
 
     if len(matrices) <= step:
         return read(0)
     with ThreadPoolExecutor(os.process_cpu_count()) as pool:
         return [member for members in pool.map(read, range(0, len(matrices), step)) for member in members]
+
+
+def _stacked_members(parts: Iterable[Edges], names: Sequence[Any], options: ReadOptions) -> list[_Member]:
+    members, first = [], 0
+    for edges in parts:
+        members.append(_Member(names[first], [edges], options))
+        first += len(edges.counts)
+    return members
 
 
 def _found_nodes(members: Sequence[_Member]) -> pa.Array:

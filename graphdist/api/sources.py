@@ -1,6 +1,7 @@
 """Paths and edge tables that are passed to the Python functions, read by the same code as on the command line."""
 
 import os
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -15,10 +16,10 @@ from graphdist.graphs.packed import unpack
 from graphdist.ingest.collection import Earlier, ingest, ingest_table
 from graphdist.readers.edges import Edges
 from graphdist.readers.files import Source, list_sources
+from graphdist.readers.heads import refuse_hidden_header, square_format
 from graphdist.readers.options import ReadOptions
 from graphdist.readers.parsing import Parser
 from graphdist.readers.rules.alignment import Precedent
-from graphdist.readers.text.square_files import square_form
 from graphdist.storage.local_store import LocalStore
 
 _TABLE_BATCH_ROWS = 1 << 20
@@ -28,7 +29,7 @@ def read_collection(
     source: Any, options: ReadOptions, declared: Sequence[str] | None, earlier: Precedent | None
 ) -> tuple[list[str], list[Graph], Precedent]:
     """Return the ids and the graphs of a path or an edge table that holds a collection, and what was settled."""
-    engine, before = EmbeddedEngine(), Earlier(earlier.nodes, earlier.directed) if earlier else None
+    engine, before = EmbeddedEngine(), Earlier(earlier.nodes, earlier.directed, precedent=earlier) if earlier else None
     if isinstance(source, str | os.PathLike):
         with _reading_files():
             collection = ingest(engine, [engine.store.absolute(os.fspath(source))], options, before, nodes=declared)
@@ -53,7 +54,8 @@ class SingleGraphReader:
                 if isinstance(path, str | os.PathLike)
             }
             files = [file for found in self._files.values() for file in found]
-            self._parser = Parser(options, square_form(store, files, options))
+            refuse_hidden_header(store, files, options)
+            self._parser = Parser(options, square_format(store, files, options))
 
     def read(self, source: Any) -> list[Edges]:
         """Return the graph's rows, in one or more parts."""
@@ -70,6 +72,8 @@ class SingleGraphReader:
         graphs = {name or path for part in parsed for name in part.edges.graphs.to_pylist() for path in part.paths}
         if len(graphs) > 1 or not parsed:
             raise InputError(f"it holds {len(graphs):,} graphs; pass it by itself, and not as one graph of several")
+        if bad_rows := sum(part.remarks.bad_rows for part in parsed):
+            warnings.warn(f"skipped {bad_rows:,} bad rows of {parsed[0].paths[0]}", stacklevel=1)
         return [part.edges for part in parsed]
 
 

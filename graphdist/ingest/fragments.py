@@ -15,6 +15,7 @@ from graphdist.graphs.graph import present
 from graphdist.readers.edges import Direction, Edges, unnamed
 from graphdist.readers.formats.parquet import BATCH_ROWS
 from graphdist.readers.parsing import Parsed
+from graphdist.readers.remarks import Remarks
 from graphdist.readers.rules.alignment import Origin
 from graphdist.readers.rules.indexing import NO_KEYS, Rows, with_loops
 from graphdist.readers.rules.merging import joined_rows
@@ -45,6 +46,7 @@ class Note(msgspec.Struct, omit_defaults=True):
     origin: Origin | None = None
     timed: bool = False
     skipped: list[str] = []
+    remarks: Remarks = Remarks()
     events: dict[str, int] = {}
     problem: tuple[str, str] | None = None
 
@@ -102,7 +104,8 @@ def _part(parsed: Parsed) -> _Part:
     elif edges.stacked:
         names = [f"{WHOLE_FILE}{path}{STACKED}{name}" for name in names.to_pylist()]
     origin = Origin.of(path, edges, path) if parsed.format else None
-    return _Part(Note(parsed.files, path, parsed.format, origin, parsed.timed), names, _with_isolated(edges), edges)
+    note = Note(parsed.files, path, parsed.format, origin, parsed.timed, remarks=parsed.remarks)
+    return _Part(note, names, _with_isolated(edges), edges)
 
 
 def _with_isolated(edges: Edges) -> Rows:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from graphdist.engines.engine import Batches, Data, Engine
 from graphdist.graphs.binary import binary_values, sliced_column
 from graphdist.graphs.dense import LEAST_DENSE_EDGES
-from graphdist.graphs.graph import NARROW_NODES, Graph
+from graphdist.graphs.graph import NARROW_NODES
 from graphdist.graphs.packed import PACKED
 from graphdist.ingest.facts import MEASURED
 from graphdist.ingest.fragments import Note, regrouped, rows_of
@@ -88,10 +88,6 @@ def pack_graphs(
     facts = facts.append_column("diagonal", pa.array(diagonals.astype(np.int8)))
     facts = facts.append_column("positions", pa.array(positions.astype(np.int32), mask=positions == 0))
     return engine.select(described, PACKED.names), facts.drop_columns(["graph"])
-
-
-def active_nodes(graph: Graph) -> NDArray[Any]:
-    return graph.active_nodes()
 
 
 def _cut(values: NDArray[Any] | None, bounds: NDArray[Any]) -> pa.Array:

@@ -17,6 +17,7 @@ from graphdist.readers.edges import BadRow, Diagonal, Direction
 from graphdist.readers.files import graph_ids
 from graphdist.readers.parsing import EMPTY
 from graphdist.readers.rules.alignment import Origin
+from graphdist.readers.rules.columns import listing
 from graphdist.readers.rules.ordering import natural_order
 from graphdist.readers.rules.rows import one_label_each
 
@@ -85,7 +86,12 @@ def named_graphs(survey: Survey, stored: Sequence[str]) -> Graphs:
             )
         kept = np.flatnonzero(~of_file)
     if not len(kept):
-        raise InputError("the input has no rows, so there are no graphs")
+        skipped = [name for note in survey.notes for name in note.skipped]
+        raise InputError(
+            f"the input has no graphs; skipped {listing(skipped, 5)}"
+            if skipped
+            else "the input has no rows, so there are no graphs"
+        )
     coded = survey.names.take(kept).dictionary_encode()
     names, owners = coded.dictionary, coded.indices.to_numpy()
     ids = pa.array(_file_ids(names.to_pylist(), stored), pa.string()) if of_file.all() else names

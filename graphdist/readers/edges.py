@@ -12,7 +12,6 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from graphdist.errors import GraphdistError, InputError
-from graphdist.graphs.graph import present as present
 
 
 class Direction(IntEnum):

@@ -34,7 +34,7 @@ def awkward_matrix(random, n):
     matrix = random.integers(1, 9, (n, n)) * (random.random((n, n)) < 0.6) / random.choice([1, 7])
     upper = np.triu(matrix, 1)
     matrix = (upper + upper.T, upper, upper.T, matrix)[random.choice(4, p=[0.7, 0.1, 0.1, 0.1])].copy()
-    if random.random() < 0:
+    if random.random() < 0.2:
         np.fill_diagonal(matrix, 1)
     if random.random() < 0.05:
         matrix[0, 1] = matrix[1, 0] = np.nan

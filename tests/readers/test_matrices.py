@@ -1,3 +1,4 @@
+import csv
 import io
 
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 import scipy.io
 
 from graphdist.errors import InputError, TooLargeError
+from graphdist.readers.text.number_grid import number_grid
 from tests.support.reading import collect, read, read_text, write
 
 MATRIX = np.array([[0, 1.5, 0, 2], [1.5, 0, 3, 0], [0, 3, 0, -0.25], [2, 0, -0.25, 0]])
@@ -130,7 +132,7 @@ MARKET = "%%MatrixMarket matrix coordinate real general\n"
         ("g.npy", npy(MATRIX[:3]), "square, and this is 3×4"),
         ("g.npy", npy(MATRIX * 1j), "real numbers"),
         ("g.npy", npy(np.arange(27).reshape(3, 3, 3)), "first or last"),
-        ("g.mat", b"MATLAB 7.3 MAT-file\0", "-v7"),
+        ("g.mat", b"MATLAB 7.3 MAT-file\0", "as MATLAB"),
         ("g.mtx", MARKET + "9 9 9999999999\n1 1 1\n", "too short"),
         ("g.mtx", MARKET + "9999999999 9999999999 1\n1 1 1\n", "limit"),
         ("g.csv", FRAME.rename(index={"b": "x"}).to_csv(), "different names"),
@@ -142,3 +144,52 @@ MARKET = "%%MatrixMarket matrix coordinate real general\n"
 def test_unsound_matrices(tmp_path, name, content, message):
     with pytest.raises((InputError, TooLargeError), match=f"{name}.*{message}"):
         read(write(tmp_path, {name: content}))
+
+
+def as_r(frame, **keywords):
+    """Write as R's write.table does: quoted names, and no corner above the names of the rows."""
+    return frame.to_csv(quoting=csv.QUOTE_NONNUMERIC, **{"sep": " ", "index_label": False} | keywords)
+
+
+WRITERS = {
+    "pandas": lambda frame: frame.to_csv(),
+    "pandas, no index": lambda frame: frame.to_csv(index=False),
+    "pandas, no header": lambda frame: frame.to_csv(header=False),
+    "tabs": lambda frame: frame.to_csv(sep="\t", index_label="region", lineterminator="\r\n"),
+    "R": as_r,
+    "R, no row names": lambda frame: as_r(frame, index=False),
+    "R, write.csv": lambda frame: as_r(frame, sep=",", index_label=""),
+    "R, write.csv2": lambda frame: frame.to_csv(sep=";", decimal=","),
+}
+
+
+@pytest.mark.parametrize("n", [4, 12])
+@pytest.mark.parametrize("names", ["{}", "r{}", "left {}"])
+@pytest.mark.parametrize("writer", WRITERS)
+def test_names_around_a_matrix(tmp_path, n, names, writer):
+    matrix = np.random.default_rng(n).integers(-9, 9, (n, n)) / 4
+    labels = [names.format(node) for node in range(n)]
+    expected = {(labels[a], labels[b]): matrix[a, b] for a, b in np.argwhere(matrix)}
+    assert read_text(tmp_path, WRITERS[writer](pd.DataFrame(matrix, labels, labels))) == expected
+
+
+def test_the_default_header_of_pandas_above_three_nodes(tmp_path):
+    text = pd.DataFrame([[0, 5, 0], [5, 0, 7], [0, 7, 0]]).to_csv(index=False)
+    assert read_text(tmp_path, text) == {("0", "1"): 5, ("1", "2"): 7}
+    with pytest.raises(InputError, match="small matrix or a short edge list"):
+        read_text(tmp_path, pd.DataFrame([[0, 1, 5], [1, 2, 7], [0, 2, 4]]).to_csv())
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [{}, {"delimiter": ","}, {"fmt": "%12.4f"}, {"delimiter": "\t", "newline": "\t\r\n"}, {"header": "made by a tool"}],
+)
+def test_wide_matrices_of_plain_numbers(tmp_path, spelling):
+    matrix = np.random.default_rng(0).integers(-9, 9, (12, 12)) / 4
+    np.savetxt(tmp_path / "g.txt", matrix, **spelling)
+    assert read(tmp_path)["g"] == {(str(a), str(b)): matrix[a, b] for a, b in np.argwhere(matrix)}
+
+
+@pytest.mark.parametrize("text", [b"1,,2\n3,4,\n", b"1,2\n3\n4,5,6\n", b"1,x\n2,3\n", b"1 2,3\n4 5,6\n", b"\n"])
+def test_the_quick_parser_takes_only_full_rectangles(text):
+    assert number_grid(text, ",") is None

@@ -50,7 +50,7 @@ class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
             names=() if edges.positional else tuple(edges.nodes.to_pylist()),
             lacking=edges.lacking,
             counts_from_one=edges.counts_from_one,
-            atlas=atlas_of(path),
+            atlas=_atlas_of(path),
         )
 
     @property
@@ -111,18 +111,18 @@ def align(
         every = grown_index([], _declared_nodes(found, declared, options)).to_pylist()
         dropped = _dropped_nodes(origins, every, earlier)
         found = pa.array(sorted(set(every).difference(dropped)), pa.string())
-        nodes = shared_nodes([], found, earlier.nodes if earlier else [], None, options)
+        nodes = _shared_nodes([], found, earlier.nodes if earlier else [], None, options)
     else:
-        nodes = shared_nodes(origins, found, earlier.nodes if earlier else [], declared, options)
-    directed = shared_direction(origins, earlier.directed if earlier else None, options)
+        nodes = _shared_nodes(origins, found, earlier.nodes if earlier else [], declared, options)
+    directed = _shared_direction(origins, earlier.directed if earlier else None, options)
     return Alignment(nodes, directed, _restored_diagonals(origins, earlier), dropped)
 
 
-def atlas_of(path: str) -> str:
+def _atlas_of(path: str) -> str:
     return " ".join(_ATLAS.findall(path.rpartition("/")[2]))
 
 
-def shared_nodes(
+def _shared_nodes(
     origins: Sequence[Origin],
     found: pa.Array,
     earlier: Sequence[str],
@@ -146,7 +146,7 @@ def shared_nodes(
     return nodes
 
 
-def shared_direction(origins: Sequence[Origin], earlier: bool | None, options: ReadOptions) -> bool:
+def _shared_direction(origins: Sequence[Origin], earlier: bool | None, options: ReadOptions) -> bool:
     """Return whether the collection is directed. `earlier` says that of the graphs that it joins, if there are any."""
     if options.directed is not None:
         return options.directed

@@ -1,5 +1,11 @@
 """Adjacency matrices as text, with or without names, and how to tell them from edge lists."""
 
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from typing import NamedTuple
+
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
@@ -8,111 +14,251 @@ from graphdist.errors import InputError
 from graphdist.readers.edges import BadRow, Edges
 from graphdist.readers.files import Source, split_name
 from graphdist.readers.options import ReadOptions
+from graphdist.readers.rules.arrays import array_graphs
 from graphdist.readers.rules.columns import is_header, plain
 from graphdist.readers.rules.matrices import matrix_edges
 from graphdist.readers.rules.numbers import MISSING, as_numbers
-from graphdist.readers.text.lines import SAMPLE_LINES, Sample, is_blank, is_comment, is_number, split_fields, text_lines
+from graphdist.readers.text.lines import (
+    DELIMITERS,
+    SAMPLE_LINES,
+    Sample,
+    decode,
+    is_blank,
+    is_comment,
+    is_number,
+    split_fields,
+    text_lines,
+)
+from graphdist.readers.text.number_grid import number_grid
 
 _EDGE_EXTENSIONS = (".edges", ".edgelist", ".edge", ".el", ".ncol")
+# A square of numbers this wide is a matrix, whatever else is beside it.
+_PLAIN_WIDTH = 8
+_PLAIN_TOP = re.compile(rb"(?P<comments>(?:[#%].*\n)*)(?P<number> *[-+.0-9]| *(?i:nan|inf)\b)?")
+
+
+class _Margins(NamedTuple):
+    """The names around a matrix."""
+
+    names: Sequence[str] | None = None
+    order: list[int] | None = None  # of the rows, that makes them match the columns
+    top: int = 0  # rows of names
+    left: int = 0  # columns of names
 
 
 def text_form(sample: Sample, source: Source, options: ReadOptions, square: str | None) -> str:
-    """`edges` or `matrix`. A file that may be either is what `square` says, as the other files are."""
+    """Return `edges` or `matrix`. A file that may be either is what `square` says that the other files are."""
     if form := evident_form(sample, source, options) or square:
         return form
     raise InputError("it may be a small matrix or a short edge list; say which with --format matrix or --format edges")
 
 
 def evident_form(sample: Sample, source: Source, options: ReadOptions) -> str | None:
-    if options.format:
-        return options.format
-    if options.columns or options.window or split_name(source.path).extension in _EDGE_EXTENSIONS:
+    """Return `edges` or `matrix`, or None if the file may be either."""
+    if _is_edge_list(source, options):
         return "edges"
+    if options.format or _is_connectogram(list(sample.rows.values())):
+        return "matrix"
     first, *rest = rows = _trimmed(_without_title(list(sample.rows.values()), sample.width))
     width, labels = len(rows[-1]), [row[0] for row in rest]
     numeric = [_is_value(field) for row in rest for field in row[1:]]
     if len(set(labels)) == len(rest) > 1 and set(labels) <= set(first[1 - width :]) and all(numeric) and _is_top(rows):
-        return "matrix"
+        # pandas also numbers the rows and columns of two or three edges like this.
+        numbered = width <= 4 and _counts_up(labels) and all(_is_whole(field) for row in rest for field in row[1:3])
+        return None if numbered and not _is_mirrored([row[1:] for row in rest]) else "matrix"
     if not rest or any(is_header(row, options) for row in sample.rows.values()):
         return "edges"
     if width > 3:
         # Nothing this wide is read as edges without being told how, so a near miss gets the matrix's error message.
         nearly_square = min(width - 2, SAMPLE_LINES // 2) <= len(rows) <= width + 1
-        return "matrix" if nearly_square and sum(numeric) > 0.7 * len(numeric) else "edges"
-    named = not any(map(_is_value, first))
-    cells = rows[named:]
+        is_table = nearly_square or (options.bipartite and width > 4)
+        return "matrix" if is_table and sum(numeric) > 0.7 * len(numeric) else "edges"
+    named = options.header or not any(map(_is_value, first)) or (_counts_up(first) and len(rest) == width == 3)
+    cells = rest if named else rows
     if len(cells) != width or not all(len(row) == width and all(map(_is_value, row)) for row in cells):
         return "edges"
     if not all(_is_whole(field) for row in cells for field in row[:2]):
         return "matrix"
-    mirrored = cells == [list(column) for column in zip(*cells, strict=True)]
-    return (
-        "matrix" if mirrored and (named or width == 3) and len({row[k] for k, row in enumerate(cells)}) == 1 else None
-    )
+    return "matrix" if _is_mirrored(cells) and (named or width == 3) else None
 
 
-def text_matrix(content: bytes, sample: Sample, options: ReadOptions) -> Edges:
+def plain_matrix(content: bytes, source: Source, options: ReadOptions) -> Edges | None:
+    """Read a square of numbers, with or without names, quickly. Return None if the text needs a closer look."""
+    last = content[content.rfind(b"\n", 0, len(content) - 4) + 1 :].rstrip()
+    delimiter = next((delimiter for delimiter in DELIMITERS if delimiter.encode() in last), " ")
+    width = len(last.split(None if delimiter == " " else delimiter.encode()))
+    if width < _PLAIN_WIDTH or options.format not in (None, "matrix") or _is_edge_list(source, options):
+        return None
+    if options.bipartite or options.header or len(content) > 64 * width * width:
+        return None
+    top = _PLAIN_TOP.match(content)
+    text = content[top.end("comments") :] if top else content
+    if top and top["number"] and (matrix := number_grid(text, delimiter)) is not None and len(matrix) == width:
+        _refuse_numbered_margins(matrix, options)
+        return matrix_edges(matrix, options)
+    return _plain_named_matrix(text.rstrip().split(b"\n"), delimiter, width, options)
+
+
+def text_graphs(content: bytes, sample: Sample, options: ReadOptions) -> Iterator[Edges]:
+    """Read a text that `text_form` calls a matrix."""
     lines = text_lines(content)
     numbers = [number for number, line in enumerate(lines) if not (is_blank(line) or is_comment(line))]
     first_rows = [split_fields(lines[number], sample.delimiter) for number in numbers[:10]]
     numbers = numbers[len(first_rows) - len(_without_title(first_rows, sample.width)) :]
-    if len(numbers) == sample.width:
-        try:
-            delimiter = None if sample.delimiter == " " else sample.delimiter
-            matrix = np.loadtxt([lines[number] for number in numbers], delimiter=delimiter, comments=None, ndmin=2)
-        except ValueError:
-            pass  # names, empty cells or decimal commas
-        else:
-            _refuse_numbered_margins(matrix, options)
-            return matrix_edges(matrix, options)
-    rows = _trimmed([split_fields(lines[number], sample.delimiter) for number in numbers])
-    names, order, top, left = _margins(rows) if len(rows) > 1 else (None, None, 0, 0)
+    lines = [lines[number] for number in numbers]
+    try:
+        if options.format in ("vectors", "timeseries") or options.bipartite:
+            table, rows, columns = _table(lines, sample.delimiter, options)
+            return array_graphs(table, options, rows, columns)
+        return iter([_square_matrix(lines, sample.delimiter, options)])
+    except BadRow as bad:
+        raise BadRow(numbers[bad.row], bad.cause) from None
+
+
+def text_matrix(content: bytes, sample: Sample, options: ReadOptions) -> Edges:
+    return next(text_graphs(content, sample, options))
+
+
+def _is_edge_list(source: Source, options: ReadOptions) -> bool:
+    """Say whether the options or the file's name settle that."""
+    if options.format:
+        return options.format == "edges"
+    return bool(options.columns or options.window) or split_name(source.path).extension in _EDGE_EXTENSIONS
+
+
+def _is_connectogram(rows: list[list[str]]) -> bool:
+    """Say whether it is DSI Studio's layout, which has a row and a column of totals before the names."""
+    return len(rows) > 2 and rows[0][:2] == rows[1][:2] == ["data", "data"]
+
+
+def _plain_named_matrix(lines: list[bytes], delimiter: str, width: int, options: ReadOptions) -> Edges | None:
+    """Read a matrix that has a header, and perhaps a name before each row."""
+    header, *body = lines
+    labels: Sequence[bytes] = ()
+    if len(body) == width - 1:
+        cut = [line.split(None if delimiter == " " else delimiter.encode(), 1) for line in body]
+        labels, body = [parts[0] for parts in cut], [parts[-1] for parts in cut]
+    elif len(body) != width:
+        return None
+    margins = _plain_margins(header, tuple(labels), delimiter, width)
+    if margins is None or options.header is False or is_header(margins.names or (), options):
+        return None
+    matrix = number_grid(b"\n".join(body), delimiter)
+    if matrix is None or matrix.shape != (len(body), len(body)):
+        return None
+    return matrix_edges(matrix if margins.order is None else matrix[margins.order], options, margins.names)
+
+
+@lru_cache(maxsize=4)
+def _plain_margins(header: bytes, labels: tuple[bytes, ...], delimiter: str, width: int) -> _Margins | None:
+    """Judge the names of a matrix that has no empty cell. The files of a collection mostly have the same."""
+    with suppress(InputError):
+        first, values = split_fields(decode(header).rstrip("\r"), delimiter), ["1"] * (width - 1)
+        starts = [split_fields(decode(label), delimiter) for label in labels] or [["1"]] * width
+        margins = _margins([first, *(start + values for start in starts)], header=None)
+        if margins.top and len(margins.names or ()) == len(starts) and bool(margins.left) == bool(labels):
+            return margins
+    return None
+
+
+def _square_matrix(lines: list[str], delimiter: str, options: ReadOptions) -> Edges:
+    rows, skipped = _trimmed([split_fields(line, delimiter) for line in lines]), 0
+    if _is_connectogram(rows):
+        rows, skipped = [row[1:] for row in rows[1:]], 1
+    names, order, top, left = _margins(rows, options.header) if len(rows) > 1 else _Margins()
     n = len(rows) - top
-    for number, row in zip(numbers[top:], rows[top:], strict=True):
+    for number, row in enumerate(rows[top:], skipped + top):
         if len(row) - left != n:
             raise BadRow(
                 number,
-                f"it has {len(row) - left} values, and a square matrix of {n} rows needs {n}; "
-                "if these are edges, say what the columns are with --columns",
+                f"it has {len(row) - left} values, and a square matrix of {n} rows needs {n}; if these are edges, "
+                "say what the columns are with --columns, and for other tables see --format and --bipartite",
             )
-    try:
-        cells = pa.array([field for row in rows[top:] for field in row[left:]], pa.string())
-        matrix = as_numbers(cells, decimal_comma=sample.delimiter == ";").reshape(n, n)
-    except BadRow as bad:
-        raise BadRow(numbers[top + bad.row // n], bad.cause) from None
+    cells = [row[left:] for row in rows[top:]]
+    matrix = _numbers(cells, delimiter, skipped + top)
+    if names is None:
+        _refuse_numbered_margins(matrix, options)
     # A triangle that is left blank is not missing.
-    blank = np.array([[not field for field in row[left:]] for row in rows[top:]]).reshape(n, n)
+    blank = np.array([[not field for field in row] for row in cells]).reshape(n, n)
     for triangle in (np.tri(n, k=-1, dtype=bool), ~np.tri(n, dtype=bool)):
         if blank[triangle].all():
             matrix = np.where(triangle, 0, matrix)
     return matrix_edges(matrix if order is None else matrix[order], options, names)
 
 
-def _margins(rows: list[list[str]]) -> tuple[list[str] | None, list[int] | None, int, int]:
-    """The node names, the order that makes the rows match the columns, and how many rows and columns hold names."""
+def _table(
+    lines: list[str], delimiter: str, options: ReadOptions
+) -> tuple[NDArray[np.float64], list[str] | None, list[str] | None]:
+    """Read a rectangle of numbers, and the names of its rows and of its columns if it has them."""
+    first, last = (split_fields(line, delimiter) for line in (lines[0], lines[-1]))
+    names = first[1:] if not first[0] else first
+    has_header = len(lines) > 1 and (_are_names(names) or not first[0]) if options.header is None else options.header
+    has_labels = not _is_value(last[0]) or (has_header and (not first[0] or len(first) == len(last) - 1))
+    top, left = (1 if has_header else 0), (1 if has_labels else 0)
+    body, labels = lines[top:], None
+    if has_labels:
+        cut = [line.split(None if delimiter == " " else delimiter, 1) for line in body]
+        body, labels = [parts[-1] for parts in cut], [parts[0].strip().strip('"') for parts in cut]
+    table = number_grid("\n".join(body).encode(), delimiter)
+    if table is None:
+        rows = [split_fields(line, delimiter) for line in lines[top:]]
+        for number, row in enumerate(rows, top):
+            if len(row) != len(last):
+                raise BadRow(number, f"it has {len(row)} fields, and the last row has {len(last)}")
+        labels = [row[0] for row in rows] if has_labels else None
+        table = _numbers([row[left:] for row in _trimmed(rows)], delimiter, top)
+    if has_header and len(first) - table.shape[1] not in (0, 1):
+        raise BadRow(0, f"its header has {len(first)} names, and its rows have {table.shape[1]} values")
+    header = first if first[-1] else first[:-1]
+    return table, labels, header[-table.shape[1] :] if has_header else None
+
+
+def _numbers(cells: list[list[str]], delimiter: str, rows_before: int) -> NDArray[np.float64]:
+    """Convert rows of equally many fields, however their numbers and gaps are spelled."""
+    width = len(cells[0]) if cells else 0
+    try:
+        fields = pa.array([field for row in cells for field in row], pa.string())
+        return as_numbers(fields, decimal_comma=delimiter == ";").reshape(len(cells), width)
+    except BadRow as bad:
+        raise BadRow(rows_before + bad.row // width, bad.cause) from None
+
+
+def _margins(rows: list[list[str]], header: bool | None) -> _Margins:
+    """Find the names of a square matrix. `header` is what the user says of its first row, if anything."""
     first, width, labels = rows[0], len(rows[-1]), [row[0] for row in rows]
-    if len(rows) == width + 1 and first[0] and _are_names(first):
-        return first, None, 1, 0
+    if len(rows) == width + 1 and first[0] and (_are_names(first) if header is None else header):
+        return _Margins(first, top=1)
     if len(rows) == width - 1 and first[0] and _are_names(labels):
-        return labels, None, 0, 1
-    if not _is_top(rows):
-        return None, None, 0, 0
+        return _Margins(labels, left=1)
+    if not (_is_top(rows) if header is None else header):
+        return _Margins()
     labels, names = labels[1:], first[1 - width :]
     if sorted(labels) == sorted(names):
-        return names, np.argsort(labels)[np.argsort(np.argsort(names))].tolist(), 1, 1
+        order = None if labels == names else np.argsort(labels)[np.argsort(np.argsort(names))].tolist()
+        return _Margins(names, order, top=1, left=1)
     if len(labels) == len(names):
         # R respells column names: `Left Insula` as `Left.Insula`, and 7 as `X7` or `V7`.
         spellings = zip(map(plain, labels), map(plain, names), strict=True)
         if _counts_up(names) or all(name in (label, f"x{label}", f"v{label}") for label, name in spellings):
-            return labels, None, 1, 1
+            return _Margins(labels, top=1, left=1)
         if _counts_up(labels):
-            return names, None, 1, 1
+            return _Margins(names, top=1, left=1)
     odd = min(set(labels) ^ set(names), default=labels[0])
-    raise InputError(f"its rows and its columns have different names, such as {odd!r}; give both the same")
+    raise InputError(
+        f"its rows and its columns have different names, such as {odd!r}; give both the same, or add --bipartite"
+    )
+
+
+def _is_mirrored(cells: list[list[str]]) -> bool:
+    """Say whether the fields are square and symmetric, with one value all along the diagonal."""
+    if any(len(row) != len(cells) for row in cells):
+        return False
+    columns = [list(column) for column in zip(*cells, strict=True)]
+    return cells == columns and len({row[place] for place, row in enumerate(cells)}) == 1
 
 
 def _is_top(rows: list[list[str]]) -> bool:
-    """Whether the first row names the columns, beside a corner that is above the names of the rows."""
+    """Say whether the first row names the columns, beside a corner that is above the names of the rows."""
     first, width = rows[0], len(rows[-1])
     names = first[1 - width :]
     if len(first) == width - 1 or not any(map(is_number, names)):
@@ -140,7 +286,7 @@ def _is_whole(field: str) -> bool:
 
 
 def _counts_up(fields: list[str]) -> bool:
-    """As the row numbers of pandas and R do."""
+    """Say whether the fields count from 0 or 1, as the row numbers of pandas and R do."""
     return any(fields == [str(first + place) for place in range(len(fields))] for first in (0, 1))
 
 
@@ -149,7 +295,7 @@ def _is_value(field: str) -> bool:
 
 
 def _trimmed(rows: list[list[str]]) -> list[list[str]]:
-    """Less the empty field that a delimiter at the end of every line makes."""
+    """Drop the empty field that a delimiter at the end of every line makes."""
     return [row[:-1] for row in rows] if all(len(row) > 2 and not row[-1] for row in rows) else rows
 
 
