@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphdist.compare.rows import add_to_diagonal, unit_rows
-from graphdist.compare.screen import nearest_pairs
 from graphdist.compare.squared import squared_totals
 from graphdist.compare.tile import DenseStack, PairList, Pairs, SparseStack, Tile, panels
 
@@ -76,9 +75,14 @@ class Comparator:
             totals *= self.scale
         return totals
 
-    def nearest_pairs(self, stacks: Sequence[DenseStack], tile: Tile, keep: int) -> PairList | None:
-        """List pairs that include each graph's `keep` smallest totals, if they can be found sooner than all totals."""
-        return nearest_pairs(stacks, tile, keep) if self.squared else None
+    def nearest_totals(
+        self, stacks: Sequence[DenseStack], tile: Tile, keep: int
+    ) -> tuple[PairList, NDArray[np.float64]] | None:
+        """Compute the totals of some pairs that include each graph's `keep` smallest, if that is quicker than all."""
+        from graphdist.compare.screen import nearest_totals
+
+        found = nearest_totals(stacks, tile, keep) if self.squared else None
+        return found and (found[0], self.scale * found[1])
 
     def node_terms(self, difference: Any) -> NDArray[np.float64]:
         """Return each node's term, given the difference between two graphs' prepared rows."""

@@ -20,7 +20,7 @@ def listed_totals(
     """Sum the norm, or its square, of each `term_width` consecutive differences."""
     totals = np.zeros(pairs.shape)
     for panel in panels(dense, np.float32, step=term_width):
-        _add_dense(np.ascontiguousarray(panel), pairs.first, pairs.second, squared, term_width, totals)
+        add_listed(np.ascontiguousarray(panel), pairs.first, pairs.second, squared, term_width, totals)
     for stack in sparse:
         entries = flat_entries(stack, term_width, _LARGEST_TABLE)
         _add_sparse(*entries, pairs.first, pairs.second, squared, totals)
@@ -28,7 +28,8 @@ def listed_totals(
 
 
 @kernel(fastmath=REORDER_SUMS)
-def _add_dense(panel: Any, first: Any, second: Any, squared: bool, width: int, totals: Any) -> None:
+def add_listed(panel: Any, first: Any, second: Any, squared: bool, width: int, totals: Any) -> None:
+    """Add the terms of pairs of rows of a contiguous matrix."""
     for pair in range(len(totals)):
         one, other, total = panel[first[pair]], panel[second[pair]], 0.0
         if squared:

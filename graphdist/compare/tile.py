@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 _PANEL_BYTES = 64 << 20
 _GRAPHS_IN_A_CENTRE = 16
 _PADDING = 16
-_SHORT_ROW = 8192  # a call for each row would take longer than a second pass over the panel
+_CACHE_VALUES, _FEWEST_ROWS_AT_ONCE = 1 << 16, 16
 
 
 class Tile(NamedTuple):
@@ -101,17 +102,28 @@ def panels(
             yield panel
 
 
+def whole_matrix(stacks: Sequence[DenseStack]) -> NDArray[np.float32]:
+    """Return the graphs × columns matrix in one piece, centred."""
+    bounds = np.cumsum([0, *(stack.length for stack in stacks)])
+    matrix = np.empty((len(stacks[0].vectors), bounds[-1]), np.float32)
+    for stack, (start, stop) in zip(stacks, pairwise(bounds), strict=True):
+        _fill(matrix[:, start:stop], stack.vectors, centred=True)
+    return matrix
+
+
 def _fill(panel: NDArray[Any], parts: list[NDArray[np.float32]], centred: bool) -> None:
     centre = np.zeros(panel.shape[1], panel.dtype)
     if centred:
-        sample = parts[:: -(-len(parts) // _GRAPHS_IN_A_CENTRE)]
-        for part in sample:
+        # The count is a power of two, so whole numbers are centred without rounding.
+        for sampled in range(_GRAPHS_IN_A_CENTRE):
+            part = parts[(2 * sampled + 1) * len(parts) // (2 * _GRAPHS_IN_A_CENTRE)]
             centre[: len(part)] += part
-        centre /= len(sample)
-    if panel.flags.c_contiguous and len(centre) < _SHORT_ROW and sum(map(len, parts)) == panel.size:
-        np.concatenate(parts, out=panel.reshape(-1))
-        if centred:
-            panel -= centre
+        centre /= _GRAPHS_IN_A_CENTRE
+    step = _CACHE_VALUES // len(centre)
+    if step >= _FEWEST_ROWS_AT_ONCE and sum(map(len, parts)) == panel.size:  # short rows are copied many to a call
+        for start in range(0, len(parts), step):
+            rows = np.concatenate(parts[start : start + step]).reshape(-1, len(centre))
+            np.subtract(rows, centre, out=panel[start : start + step])
         return
     for row, part in zip(panel, parts, strict=True):
         if len(part) < len(row):

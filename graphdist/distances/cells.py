@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from graphdist.distances.rows import is_triangular
 from graphdist.graphs.binary import sliced_column
@@ -90,7 +90,7 @@ class CellLayout:
         """Return where these rows start in a flat dense embedding."""
         return rows * (rows + 1) >> 1 if self.triangular else rows * self.width
 
-    def keys(self, rows: NDArray[Any], columns: NDArray[Any]) -> NDArray[Any]:
+    def keys(self, rows: ArrayLike, columns: ArrayLike) -> NDArray[Any]:
         """Return the keys of the sparse entries at these rows and columns."""
         return edge_keys(rows, columns, wide=max(self.rows, self.width) > NARROW_NODES)
 
@@ -114,18 +114,26 @@ class FlatEmbedding(NamedTuple):
 
 
 def cell_rows(embeddings: Sequence[FlatEmbedding]) -> pa.RecordBatch:
-    """Return the cells of some embeddings as one batch. A single embedding is not copied."""
-    graphs, parts, widths, keys, values, bounds = zip(*embeddings, strict=True)
-    sizes = np.diff(np.array(bounds))
-    owner, row_range = np.nonzero(sizes)
+    """Return the cells of some embeddings as one batch. A single embedding is not copied.
+
+    The rows are ordered by cell, so that those that go to one slab lie together.
+    """
+    graphs, parts, widths, keys, values, all_bounds = zip(*embeddings, strict=True)
+    bounds = np.array(all_bounds)
+    row_range, owner = np.nonzero(np.diff(bounds).T)
+    starts, stops = bounds[owner, row_range], bounds[owner, row_range + 1]
 
     def by_cell(numbers: Sequence[int]) -> NDArray[np.int32]:
         return np.array(numbers, np.int32)[owner]
 
     def content(arrays: Sequence[NDArray[Any]]) -> pa.Array:
+        sizes = by_cell([array.itemsize if len(array) else 0 for array in arrays])
         raw = [array.view(np.uint8) for array in arrays]
-        lengths = sizes[owner, row_range] * by_cell([array.itemsize if len(array) else 0 for array in arrays])
-        return sliced_column(raw[0] if len(raw) == 1 else np.concatenate(raw), np.append(0, np.cumsum(lengths)))
+        if len(raw) > 1 and bounds.shape[1] > 2 and sizes.any():
+            pieces = zip(owner.tolist(), (starts * sizes).tolist(), (stops * sizes).tolist(), strict=True)
+            raw = [raw[own][start:stop] for own, start, stop in pieces]
+        offsets = np.append(0, np.cumsum((stops - starts) * sizes))
+        return sliced_column(raw[0] if len(raw) == 1 else np.concatenate(raw), offsets)
 
     cells = 2 * row_range.astype(np.int32) + by_cell(parts)
     return pa.record_batch([by_cell(graphs), cells, by_cell(widths), content(keys), content(values)], names=CELLS.names)

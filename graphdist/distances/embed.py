@@ -21,8 +21,9 @@ from graphdist.measures.pair_measure import PairMeasure
 
 _BYTES = pa.schema([("bytes", pa.binary())])
 _SECONDS = pa.schema([("seconds", pa.float64())])
-_BATCH_BYTES = 1 << 20
-_LONE_BYTES = 1 << 18  # from this size, another batch costs less than a copy
+# Fresh memory is several times cheaper in arrays this large, for which NumPy asks for huge pages.
+_BATCH_BYTES = 8 << 20
+_LONE_BYTES = 1 << 20  # from this size, another batch costs less than a copy
 _TASKS_PER_CORE = 12
 _TASK_OUTPUT_BYTES = 256 << 20
 # A task costs Spark some 40 ms, so a core is given several only if they are worth that.
@@ -49,6 +50,7 @@ def embed_graphs(engine: Engine, cell_layout: CellLayout, graphs: GraphSet) -> D
     """Embed the graphs, and cut the embeddings into cells."""
     frame, roster, packed = cell_layout.frame, graphs.roster, graphs.packed
     read, names = graphs.reader(frame), dict(zip(roster.numbers.tolist(), roster.ids.to_pylist(), strict=True))
+    batch_bytes = min(_BATCH_BYTES, engine.task_memory // 16)
 
     def to_cells(batches: Batches) -> Batches:
         pending: list[FlatEmbedding] = []
@@ -58,7 +60,7 @@ def embed_graphs(engine: Engine, cell_layout: CellLayout, graphs: GraphSet) -> D
                 size = embedding.keys.nbytes + embedding.values.nbytes
                 pending.append(embedding)
                 pending_bytes += size
-                if pending_bytes >= _BATCH_BYTES or size >= _LONE_BYTES:
+                if pending_bytes >= batch_bytes or size >= _LONE_BYTES:
                     yield cell_rows(pending)
                     pending, pending_bytes = [], 0
         if pending:

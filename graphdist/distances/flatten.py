@@ -86,9 +86,9 @@ def _with_scaled_diagonal(layout: CellLayout, values: NDArray[np.float32]) -> ND
 def _entries(layout: CellLayout, matrix: Matrix) -> tuple[NDArray[Any], NDArray[np.float32]]:
     """Return the sorted keys and the values of a matrix's entries."""
     if isinstance(matrix, NodeBlock):
-        rows, columns = np.nonzero(matrix.matrix)
-        keys = layout.keys(matrix.nodes[rows], block_columns(matrix, layout.width)[columns])
-        matrix = Graph(layout.rows, True, keys, matrix.matrix[rows, columns])
+        filled, row_keys = np.flatnonzero(matrix.matrix != 0), layout.keys(matrix.nodes, 0)
+        keys = row_keys[:, None] | block_columns(matrix, layout.width).astype(row_keys.dtype)
+        matrix = Graph(layout.rows, True, keys.take(filled), matrix.matrix.take(filled))
     elif not isinstance(matrix, Graph):
         from scipy.sparse import csr_array
 

@@ -61,10 +61,12 @@ class Join:
         def whole_tile(tile_number: int, batches: Batches) -> Batches:
             pairs, members = plan.members(tile_number)
             slab, scalars = filled_slab(members, batches), self.scalars[:, members]
+            found = None
             # Totals rank the pairs as distances do only if the last step is the same for all.
             if nearest and isinstance(slab, Slab) and isinstance(pairs, Tile) and (scalars == scalars[:, :1]).all():
-                pairs = slab.nearest_pairs(pairs, nearest) or pairs
-            return self.deliver(sink, pairs, members, slab.totals(pairs, digests[members], small))
+                found = slab.nearest_totals(pairs, nearest)
+            pairs, totals = found or (pairs, slab.totals(pairs, digests[members], small))
+            return self.deliver(sink, pairs, members, totals)
 
         def one_slab(task: int, batches: Batches) -> Batches:
             pairs, members = plan.members(task // plan.slabs)

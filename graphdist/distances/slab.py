@@ -71,10 +71,11 @@ class Slab:
             totals *= 2
         return totals
 
-    def nearest_pairs(self, tile: Tile, keep: int) -> PairList | None:
-        """List pairs that include each graph's `keep` smallest totals, if they can be found sooner than all totals."""
+    def nearest_totals(self, tile: Tile, keep: int) -> tuple[PairList, NDArray[np.float64]] | None:
+        """Compute the totals of some pairs that include each graph's `keep` smallest, if that is quicker than all."""
         dense, sparse = self._stacks(all_dense=False)
-        return None if sparse else self._layout.measure.comparator.nearest_pairs(dense, tile, keep)
+        found = None if sparse else self._layout.measure.comparator.nearest_totals(dense, tile, keep)
+        return (found[0], 2 * found[1]) if found and self._layout.triangular else found
 
     def _add(self, graph: int, number: int, width: int, keys: NDArray[Any], values: NDArray[np.float32]) -> None:
         layout = self._layout

@@ -64,9 +64,14 @@ class Correlation(AdjacencyMeasure):
     def finish(
         self, total: NDArray[np.float64], first: NDArray[np.float64], second: NDArray[np.float64], frame: Frame
     ) -> NDArray[np.float64]:
-        centred = total - frame.n * (frame.n - 1) * (first[1] - second[1]) ** 2
+        if first[1].any() or second[1].any():
+            total -= frame.n * (frame.n - 1) * (first[1] - second[1]) ** 2
+        total /= 2
+        np.clip(total, 0, 2, out=total)
+        if not (first[0].any() or second[0].any()):
+            return total
         constant = first[0] + second[0]
-        return np.where(constant > 0, 2 - constant, np.clip(centred / 2, 0, 2))
+        return np.where(constant > 0, 2 - constant, total)
 
     def node_terms(self, first: Sequence[Any], second: Sequence[Any]) -> NDArray[np.float64]:
         # A sparse graph is embedded with its mean left in, so the mean is subtracted here as it is in `finish`.

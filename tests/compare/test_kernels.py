@@ -7,7 +7,7 @@ from graphdist.compare.comparators import COMPARATORS
 from graphdist.compare.l1 import l1_totals
 from graphdist.compare.nearest import Nearest
 from graphdist.compare.row_norms import row_norm_totals
-from graphdist.compare.screen import nearest_pairs
+from graphdist.compare.screen import nearest_totals
 from graphdist.compare.squared import squared_totals
 from graphdist.compare.tile import DenseStack, SparseStack, Tile
 from graphdist.graphs.graph import edge_keys
@@ -123,13 +123,14 @@ def test_screening_keeps_each_graphs_nearest_or_gives_up(tile):
     }
     for name, vectors in cases.items():
         vectors = vectors.astype(np.float32)
-        if (pairs := nearest_pairs(stacked(vectors), tile, 2)) is None:
+        if (listed := nearest_totals(stacked(vectors), tile, 2)) is None:
             continue
         screened.append(name)
         truth, found = np.full((2, tile.graphs, tile.graphs), np.inf)
         truth[tile.first, tile.second] = expected(vectors, tile, squares)
         np.fill_diagonal(truth, np.inf)
-        found[pairs.first, pairs.second] = COMPARATORS["frobenius"].totals(stacked(vectors), [], pairs, None, 64)
+        found[listed[0].first, listed[0].second] = listed[1]
         smallest = [np.sort(np.minimum(totals, totals.T))[:, :2] for totals in (found, truth)]
-        np.testing.assert_allclose(*smallest, rtol=1e-12, err_msg=name)
+        rounding = 2e-7 * np.median(np.linalg.norm(vectors, axis=1))
+        np.testing.assert_allclose(*np.sqrt(smallest), rtol=1e-6, atol=rounding, err_msg=name)
     assert {"independent", "small tight groups", "one outlier"} <= set(screened) and "two tight groups" not in screened

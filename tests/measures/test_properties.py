@@ -55,7 +55,8 @@ def collection(directed, weights, seed=0):
 def test_agrees_with_the_naive_formula(spec, directed, weights):
     found = assert_accurate(spec, collection(directed, weights), directed)
     assert found[0, 4] == 0
-    assert found[0, 3] > 0 or spec == "sfe:compare=cosine"  # whose undirected rows are all parallel
+    # Undirected rows of sfe are all parallel. NetSimile ignores direction, and the toggled edge has a reverse.
+    assert found[0, 3] > 0 or spec == "sfe:compare=cosine" or (spec == "netsimile" and directed)
     assert (found == found.T).all() and not found.diagonal().any()
 
 
