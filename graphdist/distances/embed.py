@@ -1,5 +1,6 @@
 """The fit and embed stages: packed graphs in, cells out."""
 
+from dataclasses import replace
 from math import ceil
 from time import perf_counter
 
@@ -15,15 +16,17 @@ from graphdist.distances.roster import keyed
 from graphdist.distances.rows import sign_parts
 from graphdist.engines.engine import Batches, Data, Engine
 from graphdist.graphs.graph import Graph
+from graphdist.measures.adjacency import AdjacencyMeasure
 from graphdist.measures.fitted import decode_state, encode_state
 from graphdist.measures.measure import Frame, Measure, State
 from graphdist.measures.pair_measure import PairMeasure
 
 _BYTES = pa.schema([("bytes", pa.binary())])
-_SECONDS = pa.schema([("seconds", pa.float64())])
+_NUMBER = pa.schema([("number", pa.float64())])
 # Fresh memory is several times cheaper in arrays this large, for which NumPy asks for huge pages.
 _BATCH_BYTES = 8 << 20
 _LONE_BYTES = 1 << 20  # from this size, another batch costs less than a copy
+_ONE_SAMPLED_IN, _MOST_SAMPLED = 32, 64
 _TASKS_PER_CORE = 12
 _TASK_OUTPUT_BYTES = 256 << 20
 # A task costs Spark some 40 ms, so a core is given several only if they are worth that.
@@ -49,7 +52,7 @@ def fit_state(engine: Engine, measure: Measure, frame: Frame, graphs: GraphSet) 
 def embed_graphs(engine: Engine, cell_layout: CellLayout, graphs: GraphSet) -> Data:
     """Embed the graphs, and cut the embeddings into cells."""
     frame, roster, packed = cell_layout.frame, graphs.roster, graphs.packed
-    read, names = graphs.reader(frame), dict(zip(roster.numbers.tolist(), roster.ids.to_pylist(), strict=True))
+    read, names = graphs.reader(frame), roster.names()
     batch_bytes = min(_BATCH_BYTES, engine.task_memory // 16)
 
     def to_cells(batches: Batches) -> Batches:
@@ -99,10 +102,33 @@ def timed_pair(engine: Engine, measure: PairMeasure, frame: Frame, graphs: Graph
             began = perf_counter()
             measure.distances_to(prepared[0], prepared[-1:], frame)
             times.append(perf_counter() - began)
-        yield pa.record_batch([[min(times)]], schema=_SECONDS)
+        yield pa.record_batch([[min(times)]], schema=_NUMBER)
 
     chosen = keyed(engine, graphs.packed, sample, np.zeros(len(sample)))
-    return float(engine.collect(engine.group(chosen, 1, time_it, _SECONDS))["seconds"][0].as_py())
+    return float(engine.collect(engine.group(chosen, 1, time_it, _NUMBER))["number"][0].as_py())
+
+
+def sampled_layout(engine: Engine, cell_layout: CellLayout, graphs: GraphSet) -> CellLayout:
+    """Correct the expected size of sparse embeddings by making a few, as hubs can fill far more than was estimated."""
+    count, measure = len(graphs.roster.numbers), cell_layout.measure
+    cannot_overflow = 4 * count * cell_layout.dense_values <= engine.task_memory / 16
+    if (
+        not cell_layout.sparse
+        or isinstance(measure, AdjacencyMeasure)
+        or cannot_overflow
+        or count < 2 * _ONE_SAMPLED_IN
+    ):
+        return cell_layout
+    size = min(count // _ONE_SAMPLED_IN, _MOST_SAMPLED)
+    sample = graphs.take(np.argsort(graphs.roster.edges)[(2 * np.arange(size) + 1) * count // (2 * size)])
+    read, names = sample.reader(cell_layout.frame), sample.roster.names()
+
+    def count_entries(batches: Batches) -> Batches:
+        embeddings = flat_embeddings(cell_layout, read(batches), names.__getitem__)
+        yield pa.record_batch([[float(sum(embedding.bounds[-1] for embedding in embeddings))]], schema=_NUMBER)
+
+    entries = engine.collect(engine.map(sample.packed, count_entries, _NUMBER))["number"].to_numpy().sum() / size
+    return replace(cell_layout, entries=max(cell_layout.entries, float(entries)))
 
 
 def graph_scalars(engine: Engine, cell_layout: CellLayout, graphs: GraphSet) -> NDArray[np.float64]:

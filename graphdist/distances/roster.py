@@ -34,6 +34,10 @@ class Roster:
         weighted = signed or bool((graphs["total_weight"].to_numpy() != edges).any())
         return cls(numbers, graphs["graph"].combine_chunks(), places, digests, edges, signed, weighted)
 
+    def names(self) -> dict[int, str]:
+        """Map each graph's number to its id, for error messages."""
+        return dict(zip(self.numbers.tolist(), self.ids.to_pylist(), strict=True))
+
     def followed_by(self, other: Roster) -> Roster:
         return Roster(
             np.r_[self.numbers, other.numbers],

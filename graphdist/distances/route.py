@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from graphdist.compare.tile import PairList
 from graphdist.distances.cells import CellLayout
-from graphdist.distances.embed import embed_graphs, fit_state, graph_scalars, timed_pair
+from graphdist.distances.embed import embed_graphs, fit_state, graph_scalars, sampled_layout, timed_pair
 from graphdist.distances.estimate import estimate, time_refusal
 from graphdist.distances.graph_set import GraphSet
 from graphdist.distances.join import Join, graph_bytes
@@ -79,7 +79,7 @@ class FittedMeasure:
         With `pairs`, two arrays of places in the collection, only those pairs that have a new graph are compared.
         Work that would take too long is refused.
         """
-        engine, layout = self.engine, self.cell_layout
+        engine, layout = self.engine, sampled_layout(self.engine, self.cell_layout, new)
         old, listed = old or new.take(np.arange(0)), None
         if pairs is not None:
             new, old, listed = _listed(new, old, *pairs)

@@ -76,8 +76,10 @@ def _stored_row(engine: Engine, run: Run, spec: str, position: int, top: int) ->
 
 def _to_file(engine: Engine, run: Run, spec: str, path: str, top: int, given: Mapping[str, Any]) -> NearestGraphs:
     from graphdist.ingest.collection import Earlier, ingest
+    from graphdist.readers.rules.alignment import Precedent
 
-    known = Earlier(run.nodes["node"].to_pylist(), run.manifest.directed, None, None)
+    nodes, directed = run.nodes["node"].to_pylist(), run.manifest.directed
+    known = Earlier(nodes, directed, precedent=Precedent.of_run(nodes, directed, run.graphs))
     found = ingest(engine, [engine.store.absolute(path)], reading_of_query(run.manifest, given), known)
     for line in found.reading:
         engine.progress.say(line)

@@ -4,8 +4,10 @@ import os
 import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 import shapes
 import stopwatch
@@ -13,11 +15,23 @@ from threadpoolctl import threadpool_limits
 
 from graphdist.compare.squared import squared_totals
 from graphdist.compare.tile import DenseStack, Tile
+from graphdist.distances.graph_set import GraphSet
+from graphdist.distances.route import FittedMeasure
+from graphdist.engines.embedded.engine import EmbeddedEngine
+from graphdist.graphs.regions import paper_set
+from graphdist.measures.measure import Frame
+from graphdist.measures.registry import parse_measure
 
 
 def report(work, first_name, first, second_name, second):
     ratio = f"{first.seconds / second.seconds:.2f}×"
     stopwatch.row(work, f"{first_name}: {first}", f"{second_name}: {second}", ratio)
+
+
+def clocked(work):
+    began = time.perf_counter()
+    work()
+    return stopwatch.Timed(time.perf_counter() - began, 0)
 
 
 def distances(path, out, measure, *flags, **options):
@@ -81,11 +95,6 @@ def syrk(inputs, scratch):
     stacks = [DenseStack(list(rows[:, cell]), rows.shape[2]) for cell in range(rows.shape[1])]
     flat = rows.reshape(len(rows), -1)
 
-    def clocked(work):
-        began = time.perf_counter()
-        work()
-        return stopwatch.Timed(time.perf_counter() - began, 0)
-
     with threadpool_limits(1):
         bare, stage = stopwatch.best_of(
             lambda: clocked(lambda: flat @ flat.T),
@@ -96,8 +105,47 @@ def syrk(inputs, scratch):
     stopwatch.row(work, f"ssyrk: {rates[0]}", f"compare stage: {rates[1]}", f"{bare.seconds / stage.seconds:.0%}")
 
 
+def neighbors(inputs, scratch):
+    """The compare stage of `--neighbors 10`, against the float32 products of the same pairs and nothing else."""
+    count, engine = 40_000, EmbeddedEngine()
+    graphs = GraphSet.in_memory(engine, [graph for _, graph in paper_set("ds2", count, 50)])
+    fitted = FittedMeasure.fit(
+        engine, parse_measure("deltacon"), Frame([str(node) for node in range(50)], False), graphs
+    )
+    graphs = graphs.with_cells(engine.persist(fitted.embed(graphs)))
+    first, second = np.random.default_rng(0).random((2, 4000, fitted.cell_layout.dense_values), np.float32)
+    out = first @ second.T
+
+    def products():
+        for _ in range(count**2 // 2 // out.size):
+            np.matmul(first, second.T, out=out)
+
+    def lists(some):
+        return engine.collect(fitted.compare(some).neighbor_rows("deltacon", 10))
+
+    lists(graphs.take(np.arange(4000)))
+    bare, stage = stopwatch.best_of(lambda: clocked(products), lambda: clocked(lambda: lists(graphs)))
+    ratio = f"{stage.seconds / bare.seconds:.2f}× as long"
+    stopwatch.row("10 nearest, ds2-40000x50", f"sgemm: {bare.seconds:.1f} s", f"stage: {stage.seconds:.1f} s", ratio)
+
+
+def few_edges(inputs, scratch):
+    """Time and stored embeddings should follow the edges, however many nodes there are."""
+    random = np.random.default_rng(0)
+    for measure, graphs, edges, nodes in (("sfe", 200, 20, 1_000_000), ("deltacon", 50, 10, 4000)):
+        ends = random.integers(nodes, size=(2, graphs * edges))
+        table = pa.table([np.repeat(np.arange(graphs), edges), *ends], ["graph", "source", "target"])
+        pq.write_table(table, scratch / "edges.parquet")
+        np.savetxt(scratch / "nodes.txt", np.arange(nodes), "%d")
+        arguments = scratch / "edges.parquet", scratch / "run", measure, "--nodes", scratch / "nodes.txt"
+        (timed,) = stopwatch.best_of(partial(distances, *arguments))
+        stored = sum(file.stat().st_size for file in (scratch / "run/_state/embeddings").rglob("*.parquet"))
+        work = f"`{measure}`, {graphs} graphs of {edges} edges among {nodes:,} nodes"
+        stopwatch.row(work, timed, f"{stored / 1e3:,.0f} kB of embeddings", "")
+
+
 def main():
-    races = {race.__name__: race for race in (syrk, append, cores, memory, spark)}
+    races = {race.__name__: race for race in (syrk, neighbors, few_edges, append, cores, memory, spark)}
     parser = stopwatch.parser(__doc__)
     parser.add_argument("--only", action="append", choices=races)
     arguments = parser.parse_args()

@@ -15,7 +15,7 @@ from graphdist.engines.embedded.engine import EmbeddedEngine
 from graphdist.graphs.dense import DenseGraph, compact
 from graphdist.graphs.graph import Graph
 from graphdist.graphs.packed import PACKED, pack
-from graphdist.measures.measure import Comparison, Form, Frame, Measure
+from graphdist.measures.measure import Comparison, Cost, Form, Frame, Measure
 from graphdist.measures.registry import parse_measure
 from graphdist.numerics.active import NodeBlock, active_part
 from tests.support import naive
@@ -126,6 +126,20 @@ def test_dense_cells_of_an_earlier_version_meet_sparse_ones(monkeypatch):
         fitted = FittedMeasure.restore(engine, measure, frame, held.roster).matching(dense.rows_per_cell)
         found = fitted.compare(new, old.with_cells(cells), among_new=False).matrix()
         np.testing.assert_allclose(found, wanted[old_count:, :old_count], rtol=1e-6)
+
+
+def test_the_plan_follows_the_real_size_of_sparse_embeddings():
+    @dataclass(frozen=True)
+    class Hopeful(TwoSteps):
+        def cost(self, frame, edges):
+            return Cost(edges, 1000)
+
+    stars = [Graph.from_edges(2000, np.full(100, hub), np.arange(1000, 1100), directed=False) for hub in range(64)]
+    engine = EmbeddedEngine(16 << 20, cores=1)
+    held = GraphSet.in_memory(engine, stars)
+    join = FittedMeasure.fit(engine, Hopeful(), Frame([""] * 2000, False), held).compare(held).join
+    assert join.cell_layout.entries == 100 * 101 / 2 + 1
+    assert len(join.plan.tiles) * join.plan.slabs > 1
 
 
 def as_pairs(rows):
