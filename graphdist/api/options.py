@@ -31,6 +31,7 @@ class ReadKeywords(TypedDict, total=False):
     format: Literal["edges", "matrix", "timeseries", "vectors"] | None
     header: bool | None
     encoding: str
+    sheet: str
     bipartite: bool
     bad_rows: Literal["error", "skip"]
     include: list[str]

@@ -9,7 +9,8 @@ from msgspec import Struct
 from graphdist.analysis.options import AnalysisOptions
 from graphdist.cli.engine import EngineOptions, open_engine
 from graphdist.cli.options import Command, flags, given_settings
-from graphdist.cli.summary import NEW_ANOMALY_EXIT_CODE, has_new_anomaly, print_summary
+from graphdist.cli.outcome import is_alarming, outcome_json, print_outcome
+from graphdist.cli.summary import NEW_ANOMALY_EXIT_CODE
 from graphdist.errors import UsageError, printable
 from graphdist.readers.labels.options import LabelOptions
 from graphdist.readers.options import ReadOptions
@@ -17,6 +18,7 @@ from graphdist.settings import refuse_unknown, select
 from graphdist.workflows.options import CompareOptions, OutputOptions
 
 _SHARED = (CompareOptions, ReadOptions, LabelOptions, AnalysisOptions, EngineOptions)
+_CHANGES_WITHOUT_INPUT = {"measure", "drop_measure", "refit", "unset", *LabelOptions.__struct_fields__}
 
 
 class Inputs(Struct):
@@ -42,18 +44,15 @@ def perform(job: str, own: type[Struct], values: Mapping[str, Any]) -> int:
     # An append's settings are whole only with the run's, but what is wrong by itself is refused before Spark starts.
     settings = Settings.of({key: value for key, value in given.items() if value != ""})
     inputs, out = select(Inputs, given).inputs, settings.output.out
-    if not inputs or not out:
-        raise UsageError(f"{job} needs {'--out DIR' if inputs else 'an INPUT: a file, a folder or a glob'}")
+    # An append may do no more than change the run's measures or settings.
+    if not out or not (inputs or (job == "append" and given.keys() & _CHANGES_WITHOUT_INPUT)):
+        raise UsageError(f"{job} needs {'an INPUT: a file, a folder or a glob' if out else '--out DIR'}")
     with open_engine(select(EngineOptions, given), out) as engine:
         outcome = run(engine, inputs, out, settings) if job == "run" else append(engine, inputs, out, given)
-    if outcome.added is None:
-        click.echo(printable(f"Nothing new: {out} holds these graphs already."))
-        return 0
-    analysis = settings.analysis
-    if outcome.summary:
-        print_summary(outcome.summary)
-        click.echo()
-    report = f"; open {out.rstrip('/')}/report.html" if outcome.summary and not analysis.no_report else ""
-    click.echo(printable(f"Added {outcome.added:,} graph{'s' * (outcome.added != 1)} to {out}{report}"))
-    alarming = analysis.fail_on_anomaly and outcome.summary and has_new_anomaly(outcome.summary)
-    return NEW_ANOMALY_EXIT_CODE if alarming else 0
+    for notice in outcome.notices:
+        click.echo(printable(f"note: {notice}"), err=True)
+    if settings.output.json:
+        click.echo(outcome_json(outcome))
+    else:
+        print_outcome(outcome, out, has_report=not settings.analysis.no_report)
+    return NEW_ANOMALY_EXIT_CODE if settings.analysis.fail_on_anomaly and is_alarming(outcome) else 0

@@ -12,18 +12,25 @@ NEIGHBORS = "neighbors"
 GRAPHS = "graphs"
 CLUSTERS = "clusters"
 ANOMALIES = "anomalies"
-ANALYSIS = (CLUSTERS, ANOMALIES, SUMMARY, REPORT)
+ALERTS = "alerts"
+ANALYSIS = (CLUSTERS, ANOMALIES, ALERTS, SUMMARY, REPORT)
 
 STATE = "_state"
 PUBLISHED = (DISTANCES, NEIGHBORS, GRAPHS, *ANALYSIS, STATE, MANIFEST)
 WORK = "_work"
 LOCK = "_lock"
+# On a cluster, tasks pass bytes to each other through this folder.
+EXCHANGE = "_exchange"
+PACKED = f"{STATE}/packed"
+LEDGER = f"{STATE}/ledger"
 EMBEDDINGS = f"{STATE}/embeddings"
 CATALOGUE = f"{STATE}/catalogue.parquet"
 LABELS = f"{STATE}/labels.parquet"
 NODES = f"{STATE}/nodes.parquet"
-# Of an event log: its source files.
-SOURCES = f"{STATE}/sources.parquet"
+# Of an event log: the files that have been read.
+LOGBOOK = f"{STATE}/logbook.msgpack"
+# The graphs whose alerts have been raised.
+RAISED = f"{STATE}/raised.json"
 GRAPH_TABLE = f"{GRAPHS}/part-00000.parquet"
 # Under --neighbors: all distances among a sample of the graphs.
 SAMPLE = f"{STATE}/sample"
@@ -33,7 +40,7 @@ GRAPH_COLUMNS = ["graph", "label", "time", "active_nodes", "edges", "total_weigh
 
 # Every file that graphdist, Spark or a file browser puts into the public folders.
 _OWN_FILE = re.compile(
-    rf"({GRAPHS}|{CLUSTERS}|{ANOMALIES})/part-00000\.parquet"
+    rf"({GRAPHS}|{CLUSTERS}|{ANOMALIES}|{ALERTS})/part-00000\.parquet"
     rf"|({NEIGHBORS}|{DISTANCES}/batch=\d+)/\w+-[0-9a-f]{{8}}-[^/]+\.parquet"
     r"|.*/(_SUCCESS|\.DS_Store|\.[^/]+\.(crc|partial))"
 )
@@ -54,17 +61,13 @@ def distance_batch(batch: int) -> str:
     return f"{DISTANCES}/batch={batch:06d}"
 
 
-def packed_batch(batch: int) -> str:
-    return f"{STATE}/packed/{batch:06d}"
-
-
-def ledger_batch(batch: int) -> str:
-    return f"{STATE}/ledger/{batch:06d}"
+def batch_folder(name: str, batch: int) -> str:
+    return f"{name}/{batch:06d}"
 
 
 def fitted_state(key: str) -> str:
     return f"{STATE}/fitted/{key}.npz"
 
 
-def embedding_batch(key: str, batch: int) -> str:
-    return f"{EMBEDDINGS}/{key}/{batch:06d}"
+def embeddings(key: str) -> str:
+    return f"{EMBEDDINGS}/{key}"

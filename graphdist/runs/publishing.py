@@ -5,7 +5,7 @@ out; whoever opens the folder next finishes a journal that was left behind.
 """
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -22,7 +22,9 @@ _JOURNAL = f"{layout.WORK}/journal.json"
 _REMOVED = f"{layout.WORK}/removed"
 _PUBLISHED = f"{layout.WORK}/published"
 _PURPOSE = f"{layout.WORK}/purpose"
+_SECONDS_FOR_PUBLISHING = 0.2
 _SECONDS_TO_WAIT_FOR_A_WRITER = 60
+_READ_ATTEMPTS = 50
 
 
 class Journal(msgspec.Struct):
@@ -35,7 +37,8 @@ class Journal(msgspec.Struct):
 class Writer:
     """The one writer of a run folder."""
 
-    def __init__(self, store: Store, root: str) -> None:
+    def __init__(self, store: Store, root: str, confirm_lock: Callable[[], None]) -> None:
+        self._confirm_lock = confirm_lock
         self.store = store
         self.root = root
         self.has_begun = False
@@ -53,6 +56,7 @@ class Writer:
             self.store.put(path, purpose.encode())
 
     def discard(self) -> None:
+        self._confirm_lock()
         self.store.delete(f"{self.root}/{_PURPOSE}")  # first, so that half of what follows is never resumed
         self.store.delete(f"{self.root}/{layout.WORK}")
 
@@ -60,16 +64,20 @@ class Writer:
         """Give the path where the next version of a file or folder is written."""
         return f"{self.root}/{_STAGED}/{name}"
 
-    def scratch(self, name: str) -> str:
-        return f"{self.root}/{layout.WORK}/scratch/{name}"
-
     def is_done(self, step: str) -> bool:
         return self.store.stat(self._marker(step)) is not None
 
     def mark_done(self, step: str) -> None:
+        self._confirm_lock()
         self.store.put(self._marker(step), b"")
 
+    def put_now(self, name: str, content: bytes) -> None:
+        """Replace one private file at once, outside any publishing."""
+        self._confirm_lock()
+        self.store.put(f"{self.root}/{name}", content)
+
     def put(self, name: str, content: bytes) -> None:
+        self._confirm_lock()
         self.store.put(self.staged(name), content)
         self.install(name)
 
@@ -94,7 +102,7 @@ class Writer:
 
     def preview(self) -> Run:
         """Give the run as it will be once published."""
-        gone = dict.fromkeys(self._journal.remove, self.scratch("nothing"))
+        gone = dict.fromkeys(self._journal.remove, f"{self.root}/{layout.WORK}/nothing")
         return Run(self.store, self.root, gone | {name: self.staged(name) for name in self._journal.install})
 
     def publish(self) -> None:
@@ -104,8 +112,9 @@ class Writer:
             self.start_sync(name)
             if name in self._syncs:
                 self._syncs[name].result()
+        self._confirm_lock()
         self.store.put(f"{self.root}/{_JOURNAL}", msgspec.json.encode(Journal(self._journal.remove, install)))
-        self.has_begun = False
+        self.has_begun, self._journal, self._syncs = False, Journal(), {}
         self._replay()
 
     def _refuse_foreign_files(self, name: str) -> None:
@@ -156,8 +165,8 @@ def writing(store: Store, root: str, create: bool = False) -> Iterator[Writer]:
     existed = _check_folder(store, root, create)
     unused = False
     try:
-        with store.lock(f"{root}/{layout.LOCK}"):
-            writer = Writer(store, root)
+        with store.lock(f"{root}/{layout.LOCK}") as confirm_lock:
+            writer = Writer(store, root, confirm_lock)
             try:
                 yield writer
             except GraphdistError as error:
@@ -172,20 +181,48 @@ def writing(store: Store, root: str, create: bool = False) -> Iterator[Writer]:
 
 
 def open_run(store: Store, root: str) -> Run:
-    """Open a run for reading, after finishing any publishing that a crash cut short."""
+    """Open a run for reading, after waiting for a publishing to end, or finishing one that a crash cut short."""
     root = store.absolute(root)
-    deadline = time.monotonic() + _SECONDS_TO_WAIT_FOR_A_WRITER
+    began = time.monotonic()
     while store.stat(f"{root}/{_JOURNAL}"):
+        time.sleep(0.02)
+        # Taking the lock at once could turn the next writer away, and needs the right to write.
+        if (waited := time.monotonic() - began) > _SECONDS_FOR_PUBLISHING:
+            try:
+                with store.lock(f"{root}/{layout.LOCK}") as confirm_lock:
+                    Writer(store, root, confirm_lock)
+            except BusyError:
+                if waited > _SECONDS_TO_WAIT_FOR_A_WRITER:
+                    raise
+                time.sleep(0.2)
+    return Run(store, root)
+
+
+def read_run[Result](store: Store, root: str, read: Callable[[Run], Result]) -> Result:
+    """Call a function on one whole state of a run. If a writer publishes meanwhile, it is called again."""
+    for _ in range(_READ_ATTEMPTS):
+        run = open_run(store, root)
+        before = _published_state(store, run.root)
         try:
-            with store.lock(f"{root}/{layout.LOCK}"):
-                Writer(store, root)
-        except BusyError:
-            if time.monotonic() > deadline:
+            _ = run.manifest  # what is no run, or too new, is refused here
+            result = read(run)
+        except Exception:
+            if before is not None and before == _published_state(store, run.root):
                 raise
-            time.sleep(0.2)
-    run = Run(store, root)
-    _ = run.manifest  # what is no run, or too new, is refused here
-    return run
+        else:
+            if before is not None and before == _published_state(store, run.root):
+                return result
+    raise BusyError(f"{root} changed {_READ_ATTEMPTS} times while it was being read; try again between two appends")
+
+
+def _published_state(store: Store, root: str) -> bytes | None:
+    """Give the manifest's bytes, or None while a publishing is under way. The manifest is the last file it moves."""
+    if store.stat(f"{root}/{_JOURNAL}"):
+        return None
+    try:
+        return store.read(f"{root}/{layout.MANIFEST}")
+    except FileNotFoundError, NotADirectoryError:
+        return None if store.stat(f"{root}/{_JOURNAL}") or store.stat(f"{root}/{layout.MANIFEST}") else b""
 
 
 def _check_folder(store: Store, root: str, create: bool) -> bool:
@@ -197,7 +234,9 @@ def _check_folder(store: Store, root: str, create: bool) -> bool:
     publishing = layout.LOCK in names and store.stat(f"{root}/{_JOURNAL}")
     if not publishing and (layout.MANIFEST in names or not create):
         _ = Run(store, root).manifest
-    elif not publishing and (other := names - ({layout.LOCK, layout.WORK} if layout.LOCK in names else set())):
+    elif not publishing and (
+        other := names - ({layout.LOCK, layout.WORK, layout.EXCHANGE} if layout.LOCK in names else set())
+    ):
         raise UsageError(f"{root} holds {min(other)}, and is no graphdist run; choose a new or empty folder for --out")
     return entry is not None
 

@@ -20,7 +20,7 @@ from graphdist.measures.fitted import decode_state
 from graphdist.measures.measure import Frame, Measure
 from graphdist.measures.registry import resolve_measure
 from graphdist.runs import layout
-from graphdist.runs.manifest import Manifest, decode_manifest
+from graphdist.runs.manifest import Folders, Manifest, decode_manifest
 from graphdist.storage.parquet import parquet_parts, parquet_size, read_parquet
 from graphdist.storage.store import Store
 
@@ -38,6 +38,8 @@ class Run:
         self.store = store
         self.root = root
         self._staged = staged or {}
+        # Rows of alerts/ that stand as they are, because --keep has dropped the past that they were judged by.
+        self.settled_alerts: pa.Table | None = None
 
     @cached_property
     def manifest(self) -> Manifest:
@@ -48,7 +50,7 @@ class Run:
 
     @cached_property
     def graphs(self) -> pa.Table:
-        """The columns of `graphs/`, and `digest`, `batch` and `serial`, the number that private files use."""
+        """The catalogue: the columns of `graphs/`, and more, such as `serial`, the number that private files use."""
         return self.table(layout.CATALOGUE)
 
     @cached_property
@@ -71,13 +73,13 @@ class Run:
         return list(self.manifest.measures)
 
     def choose(self, spec: str | None) -> str:
-        """A SPEC of this run: the one that is asked for, or else the first."""
+        """Choose a SPEC of this run: the one that is asked for, or else the first."""
         if spec is not None and spec not in self.specs:
             raise UsageError(f"{self.root} has no measure {spec!r}; it has {', '.join(self.specs)}")
         return spec or self.specs[0]
 
     def measure(self, spec: str) -> tuple[Measure, Frame]:
-        """A measure, and the frame with its fitted state that embeds graphs just as the run did."""
+        """Give a measure, and the frame with its fitted state that embeds graphs just as the run did."""
         path = self.path(layout.fitted_state(self.manifest.measures[spec].key))
         state = decode_state(self.store.read(path)) if self.store.stat(path) else {}
         return resolve_measure(spec), Frame(self.nodes["node"].to_pylist(), self.manifest.directed, state)
@@ -89,7 +91,7 @@ class Run:
         return np.flatnonzero(self.graphs["sampled"].to_numpy()) if sampled else np.arange(self.graphs.num_rows)
 
     def distances(self, spec: str) -> Distances:
-        """The stored distances among `compared`, by place in it. Parts are fetched one at a time."""
+        """Open the stored distances among `compared`, by place in it. Parts are fetched one at a time."""
         ids = self.graphs["graph"].take(self.compared).combine_chunks()
         batches = [layout.distance_batch(batch.batch) for batch in self.manifest.batches]
         folders = [layout.SAMPLE] if self.manifest.settings.get("neighbors") else batches
@@ -101,29 +103,29 @@ class Run:
         def stream() -> Iterator[Pairs]:
             missing = len(ids) * (len(ids) - 1) // 2
             for file in files:
-                with self.store.fetch(file) as local, pq.ParquetFile(local, read_dictionary=ends) as part:
+                with self.store.open(file) as opened, pq.ParquetFile(opened, read_dictionary=ends) as part:
                     for rows in part.iter_batches(_PAIRS_AT_A_TIME, columns=[*ends, "distance"]):
                         yield Pairs(places(rows["graph_a"]), places(rows["graph_b"]), rows["distance"].to_numpy())
                         missing -= rows.num_rows
-            if missing:
+            if missing and not self.manifest.settings.get("band"):
                 raise InputError(f"{self.root} does not hold each pair once under {spec}: its files have been changed")
 
         ends = ["graph_a", "graph_b"]
         return Distances(len(ids), stream)
 
     def load_graphs(self, positions: Iterable[int]) -> Iterator[tuple[int, Graph]]:
-        """These graphs with their positions, in stored order. Only the row groups that hold them are read."""
+        """Load these graphs with their positions, in stored order. Only the row groups that hold them are read."""
         chosen = np.fromiter(positions, np.int64)
         wanted = dict(zip(self.graphs["serial"].to_numpy()[chosen].tolist(), chosen.tolist(), strict=True))
-        for batch in np.unique(self.graphs["batch"].to_numpy()[chosen]).tolist():
-            for file in self.packed_parts(batch):
-                with self.store.fetch(file) as local, pq.ParquetFile(local) as part:
-                    for group in range(part.num_row_groups):
-                        if wanted.keys().isdisjoint(part.read_row_group(group, ["graph"])["graph"].to_pylist()):
-                            continue
-                        rows = part.read_row_group(group).to_batches()
-                        graphs = unpack(rows, self.nodes.num_rows, self.manifest.directed)
-                        yield from ((wanted[serial], graph) for serial, graph in graphs if serial in wanted)
+        for file in self.stored_parts(layout.PACKED, self.manifest.packed, self.graphs["batch"].to_numpy()[chosen]):
+            with self.store.open(file) as opened, pq.ParquetFile(opened) as part:
+                for group in range(part.num_row_groups):
+                    if wanted.keys().isdisjoint(part.read_row_group(group, ["graph"])["graph"].to_pylist()):
+                        continue
+                    graphs = unpack(
+                        part.read_row_group(group).to_batches(), self.nodes.num_rows, self.manifest.directed
+                    )
+                    yield from ((wanted[serial], graph) for serial, graph in graphs if serial in wanted)
 
     def path(self, name: str) -> str:
         for above in (name, *map(str, PurePosixPath(name).parents)):
@@ -132,25 +134,38 @@ class Run:
         return f"{self.root}/{name}"
 
     def parts(self, folder: str, prefix: str = "") -> list[str]:
-        """The Parquet files in a folder of the run whose names start so."""
+        """List the Parquet files in a folder of the run whose names start so."""
         listed = parquet_parts(self.store, self.path(folder), prefix)
         changed = {name: path for name, path in self._staged.items() if name.startswith(f"{folder}/{prefix}")}
         kept = [path for path in listed if f"{folder}/{path.rpartition('/')[2]}" not in changed]
         return kept + [path for path in changed.values() if self.store.stat(path)]
 
-    def packed_parts(self, batch: int) -> list[str]:
-        folder, recorded = self.path(layout.packed_batch(batch)), self.manifest.batches[batch - 1].packed_bytes
-        if parquet_size(self.store, folder) != recorded:
-            raise InputError(f"{folder} is missing or damaged; restore it, or start again with run --overwrite")
-        return parquet_parts(self.store, folder)
+    def stored_parts(self, name: str, folders: Folders, batches: Iterable[int] | None = None) -> list[str]:
+        """List the parts of the private folders that hold the graphs of these batches, or of all."""
+        parts = []
+        for batch in folders if batches is None else np.unique(folder_of(folders, batches)).tolist():
+            path = self.path(layout.batch_folder(name, batch))
+            if parquet_size(self.store, path) != folders[batch].bytes:
+                raise InputError(f"{path} is missing or damaged; restore it, or start again with run --overwrite")
+            parts += parquet_parts(self.store, path)
+        return parts
 
     def has_embeddings(self, spec: str) -> bool:
         """Say whether a measure's stored embeddings are whole. They are a cache, which users may delete."""
         stored = self.manifest.measures[spec]
-        folders = {layout.embedding_batch(stored.key, batch): size for batch, size in stored.embedded_bytes.items()}
-        return bool(folders) and all(parquet_size(self.store, self.path(at)) == size for at, size in folders.items())
+        return bool(stored.embeddings) and all(
+            parquet_size(self.store, self.path(layout.batch_folder(layout.embeddings(stored.key), batch)))
+            == folder.bytes
+            for batch, folder in stored.embeddings.items()
+        )
 
     def table(self, name: str) -> pa.Table:
-        """A small Parquet file, or a folder of them."""
+        """Read a small Parquet file, or a folder of them."""
         files = [self.path(name)] if name.endswith(".parquet") else self.parts(name)
         return pa.concat_tables(read_parquet(self.store, file) for file in files)
+
+
+def folder_of(folders: Folders, batches: Iterable[int]) -> NDArray[Any]:
+    """Give the number of the folder that holds the graphs of each batch."""
+    numbers = np.array(sorted(folders))
+    return numbers[np.searchsorted(numbers, np.fromiter(batches, np.int64))]

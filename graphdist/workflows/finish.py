@@ -1,8 +1,10 @@
 """The last stages of every command that writes a run: labels, analysis, and publishing."""
 
+import uuid
 from collections.abc import Mapping, Sequence
 
 import pyarrow as pa
+from msgspec.structs import replace
 
 from graphdist.analysis.summary import Summary
 from graphdist.engines.engine import Engine
@@ -10,35 +12,43 @@ from graphdist.readers.labels.resolve import display_names, resolve_labels
 from graphdist.runs import layout
 from graphdist.runs.manifest import Manifest
 from graphdist.runs.publishing import Writer
+from graphdist.runs.run import Run
 from graphdist.storage.parquet import parquet_bytes
 from graphdist.storage.store import Store
+from graphdist.workflows.catalogue import with_column
+from graphdist.workflows.raising import settled_alerts
 from graphdist.workflows.settings import Settings
 
 
 def labelled_tables(store: Store, graphs: pa.Table, nodes: Sequence[str], settings: Settings) -> dict[str, pa.Table]:
     """Build the run's small tables, by name. Bad labels and impossible analyses are refused here, before any work."""
     options = settings.labelling
-    place = graphs.schema.get_field_index("label")
-    labels = resolve_labels(store, graphs.set_column(place, "label", graphs["own_label"]), options)
+    labels = resolve_labels(store, with_column(graphs, "label", graphs["own_label"]), options)
     if not settings.output.no_analysis:
         from graphdist.workflows.analyze import check_options
 
         check_options(settings.analysis, graphs, labels)
     has_label = "label" in labels.column_names
-    graphs = graphs.set_column(place, "label", labels["label"] if has_label else pa.nulls(len(graphs), pa.string()))
+    graphs = with_column(graphs, "label", labels["label"] if has_label else pa.nulls(len(graphs), pa.string()))
     names = display_names(store, nodes, options) or pa.nulls(len(nodes), pa.string())
     return {
         layout.CATALOGUE: graphs,
         layout.GRAPH_TABLE: graphs.select(layout.GRAPH_COLUMNS),
-        layout.LABELS: pa.table({name: labels[name] for name in labels.column_names} | {"graph": graphs["graph"]}),
+        layout.LABELS: pa.table({"graph": graphs["graph"]} | {name: labels[name] for name in labels.column_names}),
         layout.NODES: pa.table({"node": pa.array(nodes, pa.string()), "name": pa.array(names, pa.string())}),
     }
 
 
 def analyze_and_publish(
-    engine: Engine, writer: Writer, tables: Mapping[str, pa.Table], manifest: Manifest, settings: Settings
+    engine: Engine,
+    writer: Writer,
+    earlier: Run | None,
+    tables: Mapping[str, pa.Table],
+    manifest: Manifest,
+    settings: Settings,
 ) -> Summary | None:
-    """Analyze what is staged and publish it all. Gives the summary, unless there is to be no analysis."""
+    """Analyze what is staged and publish it all. Give the summary, unless there is to be no analysis."""
+    manifest = replace(manifest, root=writer.root, revision=uuid.uuid4().hex)
     for name, table in tables.items():
         writer.put(name, parquet_bytes(table))
     writer.put(layout.MANIFEST, manifest.encode())
@@ -46,7 +56,9 @@ def analyze_and_publish(
     if not settings.output.no_analysis:
         from graphdist.workflows.analyze import analyze
 
-        analysis = analyze(writer.preview(), settings.analysis, engine.driver_memory, engine.progress)
+        run = writer.preview()
+        run.settled_alerts = settled_alerts(earlier, run, settings)
+        analysis = analyze(run, settings.analysis, engine.driver_memory, engine.progress)
         summary, files = analysis.summary, analysis.files
     for name, content in files.items():
         writer.put(name, content)

@@ -13,18 +13,20 @@ class CompareOptions(Struct, frozen=True):
         Meta(
             title="SPEC",
             description=f"A measure, as name or name:key=value,key=value; repeatable. One of {', '.join(BUILT_IN)}. "
-            f"Default: {', '.join(DEFAULT_MEASURES)}.",
+            f"Default: {', '.join(DEFAULT_MEASURES)}, and tangent for correlation matrices.",
         ),
     ] = []
     neighbors: Annotated[
         Annotated[int, Meta(ge=1, le=1000)] | None,
         Meta(title="K", description="Keep only each graph's K nearest, in neighbors/, in place of distances/."),
     ] = None
+    band: Annotated[bool, Meta(description="Compute only the pairs that the analysis of a sequence needs.")] = False
 
 
 class OutputOptions(Struct, frozen=True):
     out: Annotated[str | None, Meta(title="DIR", description="The run folder.")] = None
     no_analysis: Annotated[bool, Meta(description="Stop once the distances are written.")] = False
+    json: Annotated[bool, Meta(description="Print JSON: what was added, and the new alerts.")] = False
 
 
 class RunOptions(Struct, frozen=True):
@@ -39,5 +41,10 @@ class UnsetOptions(Struct, frozen=True):
 
 
 class AppendOptions(UnsetOptions, frozen=True):
-    replace: Annotated[bool, Meta(description="Let a graph with new content replace its stored version.")] = False
+    replace: Annotated[
+        bool, Meta(description="Let a graph or an event file with other content replace its stored version.")
+    ] = False
     refit: Annotated[bool, Meta(description="Fit the learned measures anew, and recompute them.")] = False
+    drop_measure: Annotated[
+        list[str], Meta(title="SPEC", description="Take a measure out of the run; repeatable. --measure adds one.")
+    ] = []

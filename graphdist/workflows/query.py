@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from graphdist.distances.cells import CELLS
@@ -15,11 +16,13 @@ from graphdist.graphs.graph import Graph
 from graphdist.graphs.packed import PACKED
 from graphdist.runs import layout
 from graphdist.runs.run import Run
+from graphdist.workflows.upgrade import current_catalogue
 
 
-def stored_graphs(engine: Engine, run: Run) -> Data:
-    """Load the packed rows, which go by serial number. Those of replaced versions are among them."""
-    return engine.load([part for batch in run.manifest.batches for part in run.packed_parts(batch.batch)], PACKED)
+def stored_graphs(engine: Engine, run: Run, graphs: pa.Table | None = None) -> Data:
+    """Load the packed rows of some rows of the catalogue, or of all. Rows of other graphs may be among them."""
+    batches = None if graphs is None else graphs["batch"].to_numpy()
+    return engine.load(run.stored_parts(layout.PACKED, run.manifest.packed, batches), PACKED)
 
 
 def stored_cells(engine: Engine, run: Run, spec: str, fitted: FittedMeasure) -> tuple[FittedMeasure, Data] | None:
@@ -27,8 +30,7 @@ def stored_cells(engine: Engine, run: Run, spec: str, fitted: FittedMeasure) -> 
     stored = run.manifest.measures[spec]
     if not run.has_embeddings(spec) or (matching := fitted.matching(stored.rows_per_cell)) is None:
         return None
-    folders = [layout.embedding_batch(stored.key, batch) for batch in stored.embedded_bytes]
-    return matching, engine.load([part for folder in folders for part in run.parts(folder)], CELLS)
+    return matching, engine.load(run.stored_parts(layout.embeddings(stored.key), stored.embeddings), CELLS)
 
 
 def distances_to_stored(
@@ -36,8 +38,8 @@ def distances_to_stored(
 ) -> NDArray[np.float64]:
     """Give a row for each of these graphs and a column for each of the run's. `frame_nodes` extends the run's nodes."""
     measure, frame = run.measure(spec)
-    old = GraphSet(Roster.of(run.graphs), stored_graphs(engine, run))
-    new = GraphSet.in_memory(engine, graphs, first_number=int(old.roster.numbers.max()) + 1)
+    old = GraphSet(Roster.of(current_catalogue(run)), stored_graphs(engine, run))
+    new = GraphSet.in_memory(engine, graphs, first_number=run.manifest.next_serial)
     fitted = FittedMeasure.restore(engine, measure, replace(frame, nodes=frame_nodes), old.roster)
     if (len(frame_nodes) == frame.n or measure.survives_new_nodes) and (
         cache := stored_cells(engine, run, spec, fitted)

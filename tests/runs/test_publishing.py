@@ -1,13 +1,17 @@
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import count
 
+import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
 import graphdist
 from graphdist.engines.embedded.engine import EmbeddedEngine
-from graphdist.runs.publishing import open_run, writing
+from graphdist.errors import BusyError
+from graphdist.runs.publishing import open_run, read_run, writing
 from graphdist.storage.local_store import LocalStore
 from graphdist.workflows.run import append, run
 from graphdist.workflows.settings import Settings
@@ -24,6 +28,7 @@ class DyingStore(LocalStore):
     """The real store, whose process is gone after some number of changes."""
 
     def __init__(self, changes):
+        super().__init__()
         self.changes = changes
 
     def _change(self):
@@ -124,7 +129,7 @@ def test_the_same_run_resumes_without_redoing_finished_steps(cli, tmp_path, fini
 
 def test_staged_work_for_other_input_is_not_resumed(tmp_path, finished):
     other, out = write_table(tmp_path / "other.parquet", random_graphs(4, seed=9)), tmp_path / "again"
-    assert not survives(run, other, out, SETTINGS, 16)
+    assert not survives(run, other, out, SETTINGS, 7)
     assert list(out.glob("_work/done/*"))
     assert survives(run, tmp_path / "first.parquet", out, SETTINGS, 999)
     assert stored_pairs(out) == stored_pairs(finished)
@@ -153,6 +158,49 @@ def test_a_measure_that_is_left_out_on_resuming_leaves_no_rows(cli, tmp_path):
     assert {key[0] for key in stored_pairs(out)} == set(manifest(out)["measures"])
 
 
+def test_a_reader_sees_one_whole_state_while_a_writer_publishes(cli, tmp_path, finished):
+    edges, states = write_table(tmp_path / "next.parquet", random_graphs(2, seed=1, first=3)), []
+
+    def read(run):
+        states.append(run.graphs.num_rows)
+        if len(states) == 1:
+            cli("append", edges, "--out", finished, "--no-analysis", "--replace")
+        return run.distances("ged").matrix()
+
+    assert read_run(LocalStore(), str(finished), read).shape == (5, 5) and states == [4, 5]
+
+
+def test_open_never_fails_during_appends(tmp_path, finished):
+    files = [
+        write_table(tmp_path / f"{seed}.parquet", random_graphs(1, seed=seed, first=seed % 4)) for seed in range(1, 13)
+    ]
+    with ThreadPoolExecutor(1) as pool:
+        writer = pool.submit(
+            lambda: [survives(append, file, finished, {"no_analysis": True, "replace": True}, 999) for file in files]
+        )
+        while not writer.done():
+            assert (graphdist.open(finished).matrix().to_numpy() + np.eye(4)).min() > 0
+    assert all(writer.result())
+
+
+def test_a_writer_that_has_lost_its_lock_publishes_nothing(tmp_path, finished):
+    class Lapsing(LocalStore):
+        @contextmanager
+        def lock(self, path):
+            def confirm():
+                if (finished / "_work/staged/manifest.json").exists():
+                    raise BusyError("the lease has lapsed")
+
+            yield confirm
+
+    engine, before = EmbeddedEngine(), stored_pairs(finished)
+    engine.store = Lapsing()
+    edges = write_table(tmp_path / "next.parquet", random_graphs(1, seed=1, first=4))
+    with pytest.raises(BusyError):
+        append(engine, [str(edges)], str(finished), {"no_analysis": True})
+    assert stored_pairs(finished) == before and not (finished / "_work/journal.json").exists()
+
+
 def test_a_second_writer_is_refused(cli, tmp_path, finished):
     with writing(LocalStore(), str(finished)):
         assert "another graphdist" in cli("append", tmp_path / "first.parquet", "--out", finished, code=3).err
@@ -160,7 +208,7 @@ def test_a_second_writer_is_refused(cli, tmp_path, finished):
 
 
 def test_a_newer_format_is_refused_and_left_alone(cli, tmp_path, finished):
-    (finished / "manifest.json").write_text(json.dumps({"format_version": 2, "batches": "anything"}))
+    (finished / "manifest.json").write_text(json.dumps({"format_version": 3, "batches": "anything"}))
     before = contents(finished)
     for command in (["append"], ["run", "--overwrite"]):
         assert "upgrade graphdist" in cli(*command, tmp_path / "first.parquet", "--out", finished, code=2).err

@@ -122,9 +122,82 @@ def test_reading_options_come_from_the_run_and_cannot_change(runs):
     first, second, flags = random_graphs(3), random_graphs(2, seed=1, first=3), ["--directed", "--weights", "rank"]
     runs.run(first, *flags)
     assert "--weights rank" in runs.append(second, "--weights", "log", code=2).err
-    assert "--measure" in runs.append(second, "--measure", "ged", code=2).err
     runs.append(second, *measure_flags("sfe", "ged", "deltacon"))
     runs.assert_holds(first | second, *flags)
+
+
+def test_nodes_that_only_a_replaced_graph_had_leave_with_it(runs):
+    graphs, larger = random_graphs(4), random_graphs(1, n=15, seed=1, first=4)
+    runs.run(larger | graphs, *MEASURES)
+    smaller = random_graphs(1, seed=2, first=4)
+    runs.append(smaller, "--replace")
+    runs.assert_holds(graphs | smaller, *MEASURES)
+    assert "Nothing new" in runs.append(graphs | smaller).out
+
+
+def test_a_node_that_another_graph_names_without_an_edge_stays(runs):
+    graphs = random_graphs(3) | {"named": [("n0", "n1", 1.0), ("n0", "rare", 0.0)]}
+    runs.run(graphs | {"last": [("n0", "rare", 1.0), ("n0", "own", 1.0)]}, "--measure", "hamming")
+    runs.append(redone := {"last": [("n0", "n1", 2.0)]}, "--replace")
+    runs.assert_holds(graphs | redone, "--measure", "hamming")
+
+
+@pytest.mark.parametrize("kept", [[], ["--neighbors", 2]])
+def test_measures_can_be_added_and_dropped(cli, runs, kept):
+    first, second = random_graphs(4), random_graphs(2, seed=1, first=4)
+    runs.run(first, *measure_flags("ged", "refex"), *kept)
+    runs.append(second, "--measure", "simrank")
+    cli("append", "--out", runs.out, "--no-analysis", "--drop-measure", "refex", "--measure", "sfe")
+    whole = runs.at_once(first | second, *measure_flags("ged", "simrank", "sfe"), *kept)
+    if kept:
+        rows = [
+            pq.read_table(run / "neighbors").to_pandas().sort_values(["measure", "graph", "rank"])
+            for run in (runs.out, whole)
+        ]
+        assert rows[0].neighbor.tolist() == rows[1].neighbor.tolist()
+    else:
+        assert_same_pairs(stored_pairs(runs.out), stored_pairs(whole))
+    assert not list(runs.out.rglob("refex*"))
+    assert "has no measure" in cli("append", "--out", runs.out, "--drop-measure", "refex", code=2).err
+    assert (
+        "no measure"
+        in runs.append(second, *(f"--drop-measure={spec}" for spec in ("ged", "simrank", "sfe")), code=2).err
+    )
+
+
+def test_a_default_that_new_nodes_make_too_large_is_set_aside_and_comes_back(runs):
+    graphs, scan = random_graphs(3), {"scan": [("n0", f"host{k}", 1.0) for k in range(20_000)]}
+    runs.run(graphs)
+    assert "setting aside deltacon" in runs.append(scan, "--memory", "500m").err
+    runs.assert_holds(graphs | scan, *measure_flags("ged", "sfe"))
+    runs.append(calm := {"scan": graphs["g1"]}, "--replace")
+    runs.assert_holds(graphs | calm)
+
+
+def test_too_little_memory_deletes_no_measure(runs):
+    runs.run(random_graphs(2, n=400))
+    assert (
+        "too large for deltacon" in runs.append(random_graphs(1, n=400, seed=1, first=2), "--memory", "8m", code=2).err
+    )
+
+
+def test_labels_apply_without_a_new_graph_and_follow_a_moved_project(cli, tmp_path):
+    def labels(folder):
+        return pq.read_table(folder / "out/graphs")["label"].to_pylist()
+
+    (project := tmp_path / "project").mkdir()
+    edges = write_table(project / "edges.parquet", random_graphs(4))
+    cli("run", edges, "--out", project / "out", "--measure", "ged", "--no-report")
+    (project / "labels.csv").write_text("id,kind\ng0,a\ng1,a\ng2,b\ng3,b\n")
+    cli("append", edges, "--out", project / "out", "--labels", project / "labels.csv", "--no-report")
+    assert labels(project) == ["a", "a", "b", "b"]
+    moved = project.rename(tmp_path / "moved")
+    (moved / "labels.csv").write_text("id,kind\ng0,a\ng1,b\ng2,a\ng3,b\n")
+    cli("analyze", moved / "out", "--no-report")
+    assert labels(moved) == ["a", "b", "a", "b"]
+    (moved / "labels.csv").unlink()
+    assert "is gone" in cli("analyze", moved / "out", "--no-report").err
+    assert labels(moved) == ["a", "b", "a", "b"]
 
 
 def test_append_needs_a_run(runs):

@@ -70,9 +70,6 @@ class Windows:
         chosen = (times >= self.since) & (times < self.until)
         return Placed(self.numbers(times), times, chosen, (len(later), int(later.min(initial=LATEST))))
 
-    def place(self, column: pa.Array, decimal_comma: bool = False) -> tuple[NDArray[Any], NDArray[np.bool_] | None]:
-        return self.locate(column, decimal_comma)[::2]
-
     def numbers(self, times: NDArray[np.int64]) -> NDArray[Any]:
         if self._by_wall_clock:
             instants = pa.array(times).cast(pa.timestamp("us", self.options.timezone))
