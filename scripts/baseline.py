@@ -11,31 +11,31 @@ import os
 import sys
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 
 class Edges:
-    def __init__(self, path, directed):
-        if os.path.isdir(path):
-            from pyarrow import csv
+    """The edges of all graphs in one set of columns; those of graph i begin at `starts[i]`."""
 
+    def __init__(self, starts, sources, targets, weights=None, directed=False):
+        self.starts, self.sources, self.targets, self.weights = starts, sources, targets, weights
+        self.count, self.n = len(starts) - 1, int(max(sources.max(), targets.max())) + 1
+        self.directed = directed
+
+    @classmethod
+    def read(cls, path, directed=False):
+        import pyarrow as pa
+        from pyarrow import csv, parquet
+
+        if os.path.isdir(path):
             layout = csv.ReadOptions(autogenerate_column_names=True, use_threads=False), csv.ParseOptions(delimiter=" ")
             files = [csv.read_csv(f"{path}/{name}", *layout) for name in sorted(os.listdir(path))]
-            table, self.starts = pa.concat_tables(files), np.cumsum([0, *map(len, files)])
+            table, starts = pa.concat_tables(files), np.cumsum([0, *map(len, files)])
         else:
-            if path.endswith(".csv"):
-                from pyarrow.csv import read_csv as read
-            else:
-                read = pq.read_table
-            table = read(path)
+            table = csv.read_csv(path) if path.endswith(".csv") else parquet.read_table(path)
             graphs = table["graph"].to_numpy()
-            self.starts = np.searchsorted(graphs, np.arange(graphs[-1] + 2))
+            starts = np.searchsorted(graphs, np.arange(graphs[-1] + 2))
             table = table.select([name for name in ("source", "target", "weight") if name in table.column_names])
-        self.sources, self.targets, *weights = (column.to_numpy() for column in table.columns)
-        self.weights = weights[0] if weights else None
-        self.count, self.n = len(self.starts) - 1, int(max(self.sources.max(), self.targets.max())) + 1
-        self.directed = directed
+        return cls(starts, *(column.to_numpy() for column in table.columns), directed=directed)
 
     def __iter__(self):
         for graph in range(self.count):
@@ -319,7 +319,10 @@ def distances(spec, edges):
 
 
 def main(spec, path, out, *flags):
-    matrix = distances(spec, Edges(path, "--directed" in flags))
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    matrix = distances(spec, Edges.read(path, "--directed" in flags))
     first, second = np.triu_indices(len(matrix), 1)
     pq.write_table(pa.table({"graph_a": first, "graph_b": second, "distance": matrix[first, second]}), out)
 

@@ -134,21 +134,6 @@ def _outlines(batches: Batches) -> Batches:
         yield rows.append_column("nodes", nodes)
 
 
-def stored_ids(graphs: pa.Table, stored: pa.Table) -> pa.Table:
-    """Give back its stored, shorter id to a file that now shares its name with a file in another folder."""
-    digests = dict(zip(stored["graph"].to_pylist(), stored["digest"].to_pylist(), strict=True))
-    ids = graphs["graph"].to_pylist()
-    taken = set(ids)
-    for row, digest in enumerate(graphs["digest"].to_pylist()):
-        shorter = ids[row]
-        while ids[row] not in digests and "/" in shorter:
-            shorter = shorter.partition("/")[2]
-            if digests.get(shorter) == digest and shorter not in taken:
-                ids[row] = shorter
-                taken.add(shorter)
-    return graphs.set_column(0, "graph", pa.array(ids, pa.string()))
-
-
 def _file_ids(names: Sequence[str], stored: Sequence[str]) -> list[str]:
     """Name graphs after their files. One in a stack has its position, after the file's name if there are others."""
     places = [name[1:].partition(STACKED)[::2] for name in names]

@@ -78,7 +78,7 @@ def make(shape, folder):
             # The baseline reads every column that there is, and has no use for labels.
             pq.write_table(pq.read_table(partial, columns=["graph", "source", "target"]), partial)
         else:
-            _write(kind, islice(KINDS.get(kind, uniform)(np.random.default_rng(count * n), n), count), partial)
+            write(kind, islice(KINDS.get(kind, uniform)(np.random.default_rng(count * n), n), count), partial)
         partial.rename(path)
     return path, ["--directed"] if kind == "directed" else []
 
@@ -89,7 +89,7 @@ def miniature(shape):
     return f"{kind}-4x{min(int(size.split('x')[1]), 3000)}"
 
 
-def _write(kind, graphs, path):
+def write(kind, graphs, path):
     if kind == "files":
         path.mkdir()
         plain = csv.WriteOptions(include_header=False, delimiter=" ")
