@@ -22,6 +22,11 @@ def renumber(codes: Codes) -> Codes:
     return encode(code if code >= 0 else None for code in codes.tolist())[0]
 
 
+def crossed(first: Codes, second: Codes) -> Codes:
+    """Group the graphs by their groups in both groupings. Every graph needs a group in each."""
+    return renumber(first * (second.max() + 1) + second)
+
+
 def group_sizes(codes: Codes) -> NDArray[Any]:
     return np.bincount(codes[codes >= 0])
 
@@ -39,6 +44,13 @@ def sum_by_group(rows: Floats, codes: Codes) -> Floats:
     members = np.flatnonzero(codes >= 0)
     shape = (codes.max(initial=-1) + 1, len(codes))
     return (csr_array((np.ones(len(members)), (codes[members], members)), shape=shape) @ rows).T
+
+
+def group_means(rows: Floats, codes: Codes) -> Floats:
+    """Replace each row by the mean of its group's rows. The codes must have no gaps."""
+    if not codes.any():
+        return np.broadcast_to(rows.mean(axis=0), rows.shape)
+    return (sum_by_group(rows, codes) / group_sizes(codes)).T[codes]
 
 
 class Cohesion:

@@ -1,69 +1,33 @@
 """The findings: a summary in a few sentences, for the terminal and the top of the report."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterator
 
-from graphdist.analysis.summary import LABEL, Flag, Permanova, Summary
+from graphdist.analysis.groups.gap import CLEAR_GAP
+from graphdist.analysis.inputs import AnalysisInput
+from graphdist.analysis.labels.findings import label_findings
+from graphdist.analysis.summary import LABEL, LISTED_DUPLICATES, Flag, Summary
 from graphdist.analysis.wording import counted, listed
+from graphdist.analysis.wording import size_of as size_of
 
-_SIGNIFICANT = 0.05
 _NAMED = 3
 _LOW_AGREEMENT = 0.5
-# Many small groups account for much of the variation whatever they are.
-_CHANCE_WORTH_SAYING = 0.1
 
 
-def size_of(summary: Mapping[str, Any]) -> str:
-    counts = (counted(summary[f"{noun}s"], noun) for noun in ("graph", "node", "edge"))
-    return f"{', '.join(counts)}, {'directed' if summary['directed'] else 'undirected'}"
-
-
-def findings(summary: Summary) -> list[str]:
+def findings(summary: Summary, collection: AnalysisInput) -> list[str]:
+    """Write the findings, the most important first. Graphs are called by their names, if they have any."""
     if summary.analyzed_graphs < 2:
         return [*_scope(summary), "There are fewer than two graphs to compare."]
-    first = (_flags, _changes, _labels, _clusters) if summary.sequence else (_labels, _clusters, _flags)
-    parts = (*first, _cautions, _scope)
-    return [sentence for part in parts for sentence in part(summary)]
-
-
-def _labels(summary: Summary) -> Iterator[str]:
-    measures, best = summary.measures, summary.best_measure
-    for name, column in summary.labels.items():
-        fits = {spec: found.fit(name) for spec, found in measures.items()}
-        subject = "labels" if name == LABEL else f"values of {name}"
-        if column.groups < 2 or column.groups == column.graphs:
-            why = "no two graphs share one" if column.groups > 1 else "there are fewer than two"
-            yield f"The {subject} cannot be tested: {why}."
-        elif (test := fits[best].permanova) and test.r2 is not None:
-            tries = len(measures) if name == LABEL else 1
-            yield _difference(subject, column.groups, best, test, summary.strata, tries)
-        if name == LABEL and len(measures) > 1 and (fits[best].discriminability or 0) > 0.5:
-            top = round(fits[best].discriminability or 0, 3)
-            equal = [spec for spec, fit in fits.items() if round(fit.discriminability or 0, 3) == top]
-            verb = "tells the labels apart best" if len(equal) == 1 else "tell the labels apart equally well"
-            yield f"{listed(equal)} {verb} (discriminability {top:.3f}, where 0.5 is chance)."
-
-
-def _difference(subject: str, groups: int, spec: str, test: Permanova, strata: str | None, tries: int) -> str:
-    """Say whether the groups differ. The p of the best of several measures must pass Bonferroni's level."""
-    share = f"the {subject} account for {test.r2:.0%} of the variation under {spec}"
-    if (chance := test.r2_by_chance or 0) >= _CHANCE_WORTH_SAYING:
-        share += f", against {chance:.0%} by chance"
-    if test.p is None:
-        why = f"; there is no p, as no value of {strata} holds two groups" if test.permutations else ""
-        return f"Across {groups:,} groups, {share}{why}."
-    verdict = "differ" if test.p * tries <= _SIGNIFICANT else "do not differ clearly"
-    within = f", permuted within {strata}" if strata else ""
-    if test.p <= _SIGNIFICANT < test.p * tries:
-        within += f", but that is the best of {tries} measures"
-    return f"The {groups:,} groups {verdict}: {share} (PERMANOVA p = {test.p:.3g}{within})."
+    groups, flags = [*label_findings(summary), *_clusters(summary)], list(_flags(summary, collection.name))
+    first = [*flags, *_changes(summary, collection.name), *groups] if summary.sequence else [*groups, *flags]
+    last = [f"Methods: {summary.methods}"] if summary.methods else []
+    return [*first, *_duplicates(summary, collection), *_cautions(summary), *_scope(summary), *last]
 
 
 def _clusters(summary: Summary) -> Iterator[str]:
     measures = summary.measures
     alike = [spec for spec, found in measures.items() if found.all_equal]
-    flat = [spec for spec, found in measures.items() if found.has_clusters is False]
-    spec = next((spec for spec in (summary.best_measure, *measures) if spec not in alike + flat), None)
+    unclear = {spec: found for spec, found in measures.items() if found.has_clusters is False}
+    spec = next((spec for spec in (summary.best_measure, *measures) if spec not in (*alike, *unclear)), None)
     if spec and (found := measures[spec]).silhouette is not None:
         sentence = f"Under {spec} the graphs fall into {found.clusters:,} clusters"
         sizes = [f"{size:,}" for size in found.cluster_sizes]
@@ -76,36 +40,57 @@ def _clusters(summary: Summary) -> Iterator[str]:
             agreement = found.adjusted_rand_index
             how = "exactly the labels" if agreement == 1 else f"which match the labels with an ARI of {agreement:.2f}"
             sentence += f", {how}"
+        if found.clusters_follow not in (None, LABEL) and found.adjusted_rand_index != 1:
+            sentence += f". They follow {found.clusters_follow}"
         yield sentence + "."
         if found.at_max_clusters:
             yield "That is the most clusters that were tried; --max-clusters allows more."
-    if flat:
+    if flat := [spec for spec, found in unclear.items() if (found.cluster_gap or 0) < CLEAR_GAP]:
         yield f"There is no clear cluster structure under {listed(flat)}: one cloud of graphs would split as well."
+    if graded := [spec for spec in unclear if spec not in flat]:
+        yield f"There is no clear cluster structure under {listed(graded)}: the graphs only range in size or spread."
     if alike:
         yield f"All graphs are at distance 0 under {listed(alike)}."
 
 
-def _flags(summary: Summary) -> Iterator[str]:
-    measures, count = summary.measures, summary.flagged_graphs
+def _duplicates(summary: Summary, collection: AnalysisInput) -> Iterator[str]:
+    if not (pairs := summary.near_duplicates):
+        return
+    under = listed([spec for spec, found in summary.measures.items() if found.near_duplicates])
+    count = ("at least " if len(pairs) >= LISTED_DUPLICATES else "") + counted(len(pairs), "pair")
+    shown = listed([" with ".join(map(collection.name, pair)) for pair in pairs], _NAMED)
+    sentence = f"There {'is' if len(pairs) == 1 else 'are'} {count} of near-duplicates under {under}: {shown}."
+    if (label := collection.tested.get(LABEL)) and not label.numeric:
+        codes = dict(zip(collection.ids, label.values.tolist(), strict=True))
+        if mixed := sum(codes[a] != codes[b] and min(codes[a], codes[b]) >= 0 for a, b in pairs):
+            sentence += " They have different labels." if len(pairs) == 1 else f" The labels disagree in {mixed:,}."
+    yield sentence
+
+
+def _flags(summary: Summary, name: Callable[[str], str]) -> Iterator[str]:
+    """Name the graphs that the best measure flags. Those that only other measures flag get a sentence of their own."""
+    measures = {summary.best_measure: summary.measures[summary.best_measure]} | summary.measures
     if not any(found.scored_graphs for found in measures.values()):
         yield f"There are too few graphs to look for {'anomalies' if summary.sequence else 'outliers'}."
         return
     kind = "anomalous" if summary.sequence else "outlying"
-    if not count:
+    if not summary.flagged_graphs:
         yield f"No graph is {kind}."
         return
-    flags = sorted((flag for found in measures.values() for flag in found.flagged), key=lambda flag: -(flag.score or 0))
-    named: list[Flag] = []
-    for flag in flags:
-        if len(named) < _NAMED and all(_ends(flag).isdisjoint(_ends(other)) for other in named):
-            named.append(flag)
-    lead = "One graph is" if count == 1 else f"{count:,} graphs are"
-    partly = count > sum(flag.graphs or 1 for flag in named)
-    yield f"{lead} {kind}{', most of all' if partly else ':'} {listed([_flag(flag) for flag in named])}."
-    if summary.sequence:
-        latest = {spec: found.latest for spec, found in measures.items() if found.latest}
-        if under := [spec for spec, verdict in latest.items() if verdict.is_anomaly]:
-            yield f"The latest graph, {latest[under[0]].graph}, is anomalous under {listed(under)}."
+    known: set[str] = set()
+    for spec, found in measures.items():
+        if spec == summary.best_measure and not found.anomalies:
+            yield f"Under {spec} no graph is {kind}."
+        elif any(known.isdisjoint(_ends(flag)) for flag in found.flagged):
+            named = found.flagged[:_NAMED]
+            lead = "one graph is" if found.anomalies == 1 else f"{found.anomalies:,} graphs are"
+            partly = found.anomalies > sum(flag.graphs or 1 for flag in named)
+            shown = listed([_flag(flag, name) for flag in named])
+            yield f"Under {spec} {lead} {kind}{', most of all' if partly else ':'} {shown}."
+            known.update(*map(_ends, found.flagged))
+    latest = {spec: found.latest for spec, found in measures.items() if found.latest and found.latest.is_anomaly}
+    if under := list(latest):
+        yield f"The latest graph, {name(latest[under[0]].graph)}, is anomalous under {listed(under)}."
 
 
 def _ends(flag: Flag) -> set[str]:
@@ -113,20 +98,20 @@ def _ends(flag: Flag) -> set[str]:
     return {graph for graph in (flag.first, flag.graph, flag.last) if graph}
 
 
-def _flag(flag: Flag) -> str:
+def _flag(flag: Flag, name: Callable[[str], str]) -> str:
     if (flag.graphs or 1) > 1:
-        return f"the {flag.graphs:,} from {flag.first} to {flag.last} ({flag.reason})"
-    return f"{flag.graph} ({flag.reason if flag.edges else 'no edge'})"
+        return f"the {flag.graphs:,} from {name(flag.first or '')} to {name(flag.last or '')} ({flag.reason})"
+    return f"{name(flag.graph)} ({flag.reason if flag.edges else 'no edge'})"
 
 
-def _changes(summary: Summary) -> Iterator[str]:
+def _changes(summary: Summary, name: Callable[[str], str]) -> Iterator[str]:
     changes = {spec: found.change_points for spec, found in summary.measures.items() if found.change_points}
     if not changes:
         searched = summary.measures[summary.best_measure].searched_for_changes
         yield f"The sequence {'has no change point' if searched else 'is too short to look for change points'}."
         return
     spec = summary.best_measure if summary.best_measure in changes else next(iter(changes))
-    yield f"Under {spec} the sequence changes at {listed(changes[spec], 5)}."
+    yield f"Under {spec} the sequence changes at {listed([name(graph) for graph in changes[spec]], 5)}."
 
 
 def _cautions(summary: Summary) -> Iterator[str]:
@@ -162,9 +147,11 @@ def _scope(summary: Summary) -> Iterator[str]:
             f"To fit in memory, {first.clustered_graphs:,} graphs were clustered and the rest assigned to those "
             "clusters; silhouettes are exact."
         )
-    if (label := summary.labels.get(LABEL)) and (first.tested_graphs or 0) < label.graphs:
+    if (label := summary.labels.get(LABEL)) and 0 < (
+        first.tested_graphs or 0
+    ) < label.graphs - label.lacking_covariates:
         yield f"PERMANOVA, discriminability and accuracy are of a sample of {first.tested_graphs:,} graphs."
-    if label and label.groups > 1 and label.graphs < analyzed:
+    if label and label.groups not in (0, 1) and label.graphs < analyzed:
         yield f"The label statistics are of the {label.graphs:,} graphs that have a label."
     for spec, reason in summary.left_out.items():
         yield f"{spec} was left out: {reason.rstrip('.')}."

@@ -9,9 +9,12 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from graphdist.analysis.codes import Codes, Floats, encode
+from graphdist.analysis.labels.model import Model
+from graphdist.analysis.labels.variables import Variable, Variables, volume_of
 from graphdist.analysis.matrix.space import sampling_order
 from graphdist.analysis.options import AnalysisOptions
 from graphdist.analysis.summary import LABEL
+from graphdist.readers.labels.resolve import graph_names
 
 
 def is_ordered(options: AnalysisOptions, graphs: pa.Table) -> bool:
@@ -58,18 +61,35 @@ class AnalysisInput:
     @cached_property
     def volume(self) -> Floats:
         """Each graph's total absolute weight."""
-        return self.column("total_weight") + 2 * self.column("negative_weight")
+        return volume_of(self.graphs)
 
     @cached_property
-    def tested(self) -> dict[str, Codes]:
-        """The groups of the analyzed graphs in each label column that is tested."""
+    def variables(self) -> Variables:
+        return Variables(self.graphs, self.labels, self.options)
+
+    @cached_property
+    def model(self) -> Model:
+        return Model.of(self.variables, self.options, is_ordered(self.options, self.graphs))
+
+    @cached_property
+    def tested(self) -> dict[str, Variable]:
+        """The label and the columns of --test, by their names in the summary."""
         main = [LABEL] if LABEL in self.labels.column_names else []
-        return {name: self.groups(name)[0] for name in main + self.options.test}
+        return {name: self.variables.named(name, "--test") for name in main + self.options.test}
 
     @cached_property
     def order(self) -> NDArray[Any]:
         """A seeded shuffle of the places in `analyzed`. Every sample is taken from its start."""
-        return sampling_order(len(self.analyzed), next(iter(self.tested.values()), None))
+        groupings = (found for found in (self.model.subjects, *self.tested.values()) if found and not found.numeric)
+        return sampling_order(len(self.analyzed), next((found.values[self.analyzed] for found in groupings), None))
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """The names from --graph-names, by graph id."""
+        return graph_names(self.graphs, self.labels)
+
+    def name(self, graph: str) -> str:
+        return self.names.get(graph, graph)
 
     def groups(self, name: str) -> tuple[Codes, list[str]]:
         """A label column over the analyzed graphs, and the name of each code."""

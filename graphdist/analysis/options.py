@@ -21,10 +21,24 @@ class AnalysisOptions(SequenceOptions, kw_only=True, frozen=True):
     test: Annotated[
         list[str], Meta(title="NAME", description="A further label column to test, besides the label. Repeatable.")
     ] = []
+    covariate: Annotated[
+        list[str], Meta(title="NAME", description="A label column, or volume, to adjust every test for. Repeatable.")
+    ] = []
     strata: Annotated[
-        str | None, Meta(title="NAME", description="A label column within whose groups PERMANOVA permutes.")
+        str | None, Meta(title="NAME", description="A label column to adjust for, and to permute within.")
     ] = None
+    subject: Annotated[
+        str | None,
+        Meta(
+            title="NAME",
+            description="The label column that says whose graph each is, or none. By default it is found.",
+        ),
+    ] = None
+    numeric: Annotated[list[str], Meta(title="NAME", description="A label column of quantities. Repeatable.")] = []
+    categorical: Annotated[
+        list[str], Meta(title="NAME", description="A label column whose numbers stand for groups. Repeatable.")
+    ] = []
     permutations: Annotated[
-        int, Meta(ge=0, le=1_000_000, title="N", description="Permutations behind a PERMANOVA p (default 999).")
+        int, Meta(ge=0, le=1_000_000, title="N", description="Permutations behind each p (default 999).")
     ] = 999
     no_report: Annotated[bool, Meta(description="Do not write report.html.")] = False

@@ -1,22 +1,23 @@
 """Everything that one measure's distances say about a collection."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphdist.analysis.codes import Codes, Cohesion, Floats, adjusted_rand_index, is_informative
+from graphdist.analysis.codes import Codes, Cohesion, Floats, renumber
+from graphdist.analysis.duplicates import near_duplicates
 from graphdist.analysis.groups.agreement import pair_ranks, size_correlation
 from graphdist.analysis.groups.clusters import Clustering, cluster
-from graphdist.analysis.groups.discriminability import discriminability, nearest_neighbor_accuracy
+from graphdist.analysis.groups.following import followed_column
 from graphdist.analysis.groups.gap import CLEAR_GAP, cluster_gap
-from graphdist.analysis.groups.permanova import permanova
+from graphdist.analysis.groups.separation import clusters_lie_apart
 from graphdist.analysis.inputs import AnalysisInput
+from graphdist.analysis.labels.fit import TESTED_GRAPHS, LabelTest
 from graphdist.analysis.matrix.space import Space, submatrix
-from graphdist.analysis.summary import LabelFit, Permanova
+from graphdist.analysis.summary import LISTED_DUPLICATES, LabelFit, TestedColumn
 
-# The statistics that cost more than a sweep of the matrix take at most this many graphs.
-TESTED_GRAPHS = 2000
 _SMALL_SAMPLE = 200
 
 
@@ -25,53 +26,55 @@ class Study:
     """The results under one measure.
 
     `clustered` graphs were clustered, and the rest were assigned to those clusters. `pair_ranks` ranks the distances
-    within a small sample, which is the same for every measure.
+    within a small sample, which is the same for every measure. `near_duplicates` has pairs of rows of the run.
     """
 
     clustering: Clustering
     clustered: int
     cohesion: Cohesion
+    columns: dict[str, TestedColumn]
     labels: dict[str, LabelFit]
     cluster_gap: float | None
+    has_clusters: bool | None
+    clusters_follow: str | None
     size_correlation: float | None
     pair_ranks: Floats
-
-    @property
-    def has_clusters(self) -> bool | None:
-        return None if self.cluster_gap is None else self.cluster_gap >= CLEAR_GAP
+    near_duplicates: list[NDArray[Any]]
 
 
 def study(space: Space, collection: AnalysisInput, flagged: NDArray[np.bool_]) -> Study:
     """Cluster the graphs and test their labels. `flagged` outliers neither count as clusters nor hide real ones."""
-    held = collection.order[: len(space.held)]
-    gap = cluster_gap(submatrix(space, held[~flagged[held]][:_SMALL_SAMPLE]))
-    clustering = cluster(space, collection.options, ~flagged[space.held] if (gap or 0) >= CLEAR_GAP else None)
-    cohesion, *by_label = space.cohesions([clustering.codes, *collection.tested.values()])
-    fits = {
-        name: _fit_labels(space, collection, labelled, clustering.codes)
-        for name, labelled in zip(collection.tested, by_label, strict=True)
-    }
-    few = held[:_SMALL_SAMPLE]
-    matrix, rows = submatrix(space, few), collection.analyzed[few]
-    by_size = size_correlation(matrix, [collection.volume[rows], collection.column("edges")[rows]])
-    return Study(clustering, len(held), cohesion, fits, gap, by_size, pair_ranks(matrix))
-
-
-def _fit_labels(space: Space, collection: AnalysisInput, labels: Cohesion, clusters: Codes) -> LabelFit:
-    held, options = collection.order[: len(space.held)], collection.options
-    tested = held[labels.codes[held] >= 0][:TESTED_GRAPHS]
-    fit = LabelFit(
-        label_silhouette=labels.silhouette(),
-        adjusted_rand_index=adjusted_rand_index(labels.codes, clusters) if len(labels.sizes) else None,
-        discriminability=None,
-        nearest_neighbor_accuracy=None,
-        permanova=Permanova(permutations=options.permutations),
-        tested_graphs=len(tested),
+    rows, held = collection.analyzed, collection.order[: len(space.held)]
+    volume, variables = collection.volume[rows], collection.variables.all if len(rows) else []
+    usual, few, many = held[~flagged[held]][:_SMALL_SAMPLE], held[:_SMALL_SAMPLE], held[:TESTED_GRAPHS]
+    gap = cluster_gap(among_usual := submatrix(space, usual))
+    has_clusters = None if gap is None else gap >= CLEAR_GAP
+    clustering = cluster(space, collection.options, ~flagged[space.held] if has_clusters else None)
+    clusters = clustering.codes
+    if has_clusters and clusters.any():
+        has_clusters = clusters_lie_apart(among_usual, clusters[usual], volume[usual])
+    groupings = [_groups(label.values[rows], label.numeric) for label in collection.tested.values()]
+    cohesion, *by_label = space.cohesions([clusters, *groupings])
+    columns, fits = {}, {}
+    for (name, label), labelled in zip(collection.tested.items(), by_label, strict=True):
+        test = LabelTest(label, collection.model.for_column(label), rows, rows[held])
+        matrix = submatrix(space, np.searchsorted(rows, test.rows))
+        columns[name], fits[name] = test.describe(), test.fit(matrix, labelled.silhouette(), clusters, variables)
+    among_few = submatrix(space, few)
+    return Study(
+        clustering=clustering,
+        clustered=len(held),
+        cohesion=cohesion,
+        columns=columns,
+        labels=fits,
+        cluster_gap=gap,
+        has_clusters=has_clusters,
+        clusters_follow=followed_column(clusters[many], rows[many], variables),
+        size_correlation=size_correlation(among_few, [volume[few], collection.column("edges")[rows[few]]]),
+        pair_ranks=pair_ranks(among_few),
+        near_duplicates=[rows[list(pair)] for pair in near_duplicates(space.neighbors, volume, LISTED_DUPLICATES)],
     )
-    if is_informative(codes := labels.codes[tested]):
-        matrix = submatrix(space, tested)
-        strata = collection.groups(options.strata)[0][tested] if options.strata else None
-        fit.discriminability = discriminability(matrix, codes)
-        fit.nearest_neighbor_accuracy = nearest_neighbor_accuracy(matrix, codes)
-        fit.permanova = permanova(matrix, codes, options.permutations, strata)
-    return fit
+
+
+def _groups(values: NDArray[Any], numeric: bool) -> Codes:
+    return np.full(len(values), -1) if numeric else renumber(values)

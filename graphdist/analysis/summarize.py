@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from msgspec.structs import asdict, astuple
+from msgspec.structs import asdict, astuple, replace
 
 from graphdist.analysis.anomalies.verdicts import Episode, Verdicts
-from graphdist.analysis.codes import adjusted_rand_index, group_sizes
+from graphdist.analysis.codes import adjusted_rand_index
 from graphdist.analysis.findings import findings
 from graphdist.analysis.groups.agreement import correlation
 from graphdist.analysis.inputs import AnalysisInput
+from graphdist.analysis.labels.findings import is_significant, methods
 from graphdist.analysis.study import Study
 from graphdist.analysis.summary import (
     LABEL,
@@ -20,8 +21,8 @@ from graphdist.analysis.summary import (
     Flag,
     LabelFit,
     MeasureSummary,
+    Permanova,
     Summary,
-    TestedColumn,
     Verdict,
 )
 
@@ -41,7 +42,14 @@ def summarize(
     measures = {spec: _measure(collection, study, verdicts[spec]) for spec, study in studies.items()}
     flagged = np.unique(np.concatenate([found.rows[found.is_anomaly] for found in verdicts.values()]))
     batches = collection.column("batch")
-    sizes = {name: group_sizes(codes) for name, codes in collection.tested.items()}
+    best = max(measures, key=lambda spec: _merit(measures[spec]))
+    labels = {
+        name: replace(column, measure=_reported(measures, best, name)) for name, column in studies[best].columns.items()
+    }
+    confounds = (
+        other for name, column in labels.items() for other in measures[column.measure or best].fit(name).confounds or []
+    )
+    duplicates = dict.fromkeys(tuple(pair) for found in measures.values() for pair in found.near_duplicates)
     summary = Summary(
         graphs=collection.graphs.num_rows,
         edges=int(collection.column("edges").sum()),
@@ -53,23 +61,35 @@ def summarize(
         sampled_graphs=len(collection.compared) if collection.sampled else None,
         empty_graphs=len(collection.compared) - len(collection.analyzed),
         clustering=collection.options.clustering,
-        labels={name: TestedColumn(len(counts), int(counts.sum())) for name, counts in sizes.items()},
+        labels=labels,
         strata=collection.options.strata,
-        best_measure=max(measures, key=lambda spec: _merit(measures[spec])),
+        subject=collection.model.subjects.name if collection.model.subjects else None,
+        best_measure=best,
         measures=measures,
         agreement=[_agreement(studies, *pair) for pair in itertools.combinations(studies, 2)],
         flagged_graphs=len(flagged),
         new_anomalies=[collection.ids[row] for row in flagged[batches[flagged] == batches.max()]],
+        confounds=list(dict.fromkeys(confounds)),
+        near_duplicates=[list(pair) for pair in duplicates],
     )
-    summary.findings = findings(summary)
+    summary.methods = methods(summary)
+    summary.findings = findings(summary, collection)
     return summary
 
 
 def _merit(found: MeasureSummary) -> tuple[float, ...]:
-    """Rank a measure by its discriminability or, with no labels, by whether it sees more than the graphs' sizes."""
+    """Rank a measure by how well it fits the label or, with none, by whether it sees more than the graphs' sizes."""
     if isinstance(found.discriminability, float):
-        return round(found.discriminability, 6), found.adjusted_rand_index or 0
-    return not found.all_equal, not found.tracks_size
+        return 2, round(found.discriminability, 6), found.adjusted_rand_index or 0
+    if found.permanova and found.permanova.r2 is not None:
+        return 1, -(found.permanova.p or 1), found.permanova.r2
+    return 0, not found.all_equal, not found.tracks_size
+
+
+def _reported(measures: Mapping[str, MeasureSummary], best: str, name: str) -> str:
+    """Choose the measure whose test of a column is reported: the best one, unless another has a p that matters more."""
+    tests = {spec: measures[spec].fit(name).permanova or Permanova() for spec in (best, *measures)}
+    return best if is_significant(tests[best], len(measures)) else min(tests, key=lambda spec: tests[spec].p or 2)
 
 
 def _measure(collection: AnalysisInput, study: Study, verdicts: Verdicts) -> MeasureSummary:
@@ -84,6 +104,8 @@ def _measure(collection: AnalysisInput, study: Study, verdicts: Verdicts) -> Mea
         at_max_clusters=options.clusters == "auto" and 2 < len(cohesion.sizes) == options.max_clusters,
         has_clusters=study.has_clusters,
         cluster_gap=study.cluster_gap,
+        clusters_follow=study.clusters_follow,
+        near_duplicates=[[collection.ids[row] for row in pair] for pair in study.near_duplicates],
         all_equal=len(cohesion.sizes) == 1 and not cohesion.own.any(),
         size_correlation=study.size_correlation,
         tracks_size=(study.size_correlation or 0) >= _TRACKS_SIZE,

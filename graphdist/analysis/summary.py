@@ -1,10 +1,17 @@
 """The schema of summary.json. A field that is UNSET is left out of the file."""
 
+from typing import Literal
+
 from msgspec import UNSET, Struct, UnsetType
 
 # The name of the main label column.
 LABEL = "label"
 LISTED_FLAGS = 20
+LISTED_DUPLICATES = 1000
+SIGNIFICANT = 0.05
+
+# What a test permutes.
+type Exchange = Literal["graphs", "subjects", "graphs within subjects"]
 
 
 class Permanova(Struct):
@@ -16,6 +23,29 @@ class Permanova(Struct):
     r2_by_chance: float | None = None
     permutations: int = 0
 
+    @property
+    def significant(self) -> bool:
+        return self.p is not None and self.p <= SIGNIFICANT
+
+
+class Dispersion(Struct):
+    """PERMDISP, with each group's mean distance to its centroid.
+
+    Where the spreads differ, `location_p` is of a test of the centroids that allows for that.
+    """
+
+    p: float
+    spreads: dict[str, float]
+    location_p: float | None
+
+
+class GroupPair(Struct):
+    """The test of two groups on their own. Its p is corrected for all pairs."""
+
+    groups: list[str]
+    r2: float
+    p: float
+
 
 class LabelFit(Struct, kw_only=True):
     """How well one label column fits the distances under one measure."""
@@ -26,6 +56,11 @@ class LabelFit(Struct, kw_only=True):
     nearest_neighbor_accuracy: float | UnsetType | None = UNSET
     permanova: Permanova | UnsetType = UNSET
     tested_graphs: int | UnsetType = UNSET
+    confounds: list[str] | UnsetType = UNSET
+    # The test again, adjusted for each of `confounds` in turn.
+    adjusted: dict[str, Permanova] | UnsetType = UNSET
+    dispersion: Dispersion | UnsetType | None = UNSET
+    pairs: list[GroupPair] | UnsetType = UNSET
 
 
 class Verdict(Struct):
@@ -59,9 +94,11 @@ class MeasureSummary(LabelFit, kw_only=True):
     at_max_clusters: bool
     has_clusters: bool | None
     cluster_gap: float | None
+    clusters_follow: str | None = None
     all_equal: bool
     size_correlation: float | None
     tracks_size: bool
+    near_duplicates: list[list[str]] = []
     tests: dict[str, LabelFit] | UnsetType = UNSET
     scored_graphs: int
     anomalies: int
@@ -75,10 +112,17 @@ class MeasureSummary(LabelFit, kw_only=True):
 
 
 class TestedColumn(Struct):
-    """A label column's number of groups, and the number of graphs that have a value in it."""
+    """How a label column was tested. `groups` is None if it is numeric, and `graphs` have a value in it."""
 
-    groups: int
+    groups: int | None
     graphs: int
+    column: str = LABEL
+    adjusted_for: list[str] = []
+    lacking_covariates: int = 0
+    subjects: int | None = None
+    permuted: Exchange | None = None
+    # The measure whose test the findings report.
+    measure: str | None = None
 
 
 class Agreement(Struct):
@@ -104,9 +148,13 @@ class Summary(Struct, kw_only=True):
     clustering: str
     labels: dict[str, TestedColumn]
     strata: str | None
+    subject: str | None = None
     best_measure: str
     measures: dict[str, MeasureSummary]
     agreement: list[Agreement]
     flagged_graphs: int
     new_anomalies: list[str]
+    confounds: list[str] = []
+    near_duplicates: list[list[str]] = []
+    methods: str | None = None
     findings: list[str] = []

@@ -6,8 +6,8 @@ import click
 from msgspec import UNSET
 from msgspec.structs import asdict
 
-from graphdist.analysis.findings import size_of
 from graphdist.analysis.summary import MeasureSummary, Summary
+from graphdist.analysis.wording import size_of
 from graphdist.cli.table import format_table
 from graphdist.errors import printable
 

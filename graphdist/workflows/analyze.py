@@ -15,7 +15,7 @@ from graphdist.analysis.matrix.space import open_space
 from graphdist.analysis.options import AnalysisOptions
 from graphdist.analysis.study import Study, study
 from graphdist.analysis.summarize import summarize
-from graphdist.analysis.summary import LABEL, Summary
+from graphdist.analysis.summary import Summary
 from graphdist.engines.progress import Progress
 from graphdist.errors import UsageError
 from graphdist.report.content import Origin, page_content
@@ -42,13 +42,12 @@ def check_options(options: AnalysisOptions, graphs: pa.Table, labels: pa.Table) 
     if options.clusters != "auto" and options.clusters > graphs.num_rows:
         raise UsageError(f"--clusters {options.clusters} is more than the {graphs.num_rows:,} graphs; ask for fewer")
     check_period(options, graphs)
-    columns = labels.column_names
-    for flag, name in [("--strata", options.strata), *(("--test", name) for name in options.test)]:
-        if name is not None and name not in columns:
-            known = f"choose from {', '.join(columns)}" if columns else "the run has none, so give --labels"
-            raise UsageError(f"{flag} {name} is not a label column; {known}")
-    if options.strata is not None and LABEL not in columns and not options.test:
-        raise UsageError("--strata needs labels to test; give --labels, --label-pattern or --test")
+    collection = AnalysisInput(graphs, labels, np.arange(graphs.num_rows), options)
+    # Reading the columns is what checks their names and kinds.
+    adjusted, tested = collection.model.adjustments, collection.tested
+    if adjusted and not tested:
+        flag = "--strata" if options.strata else "--covariate"
+        raise UsageError(f"{flag} needs labels to test; give --labels, --label-pattern or --test")
 
 
 def analyze(run: Run, options: AnalysisOptions, memory: int, progress: Progress) -> Analysis:

@@ -14,9 +14,8 @@ from sklearn.metrics import silhouette_score
 sys.path.insert(0, str(Path(__file__).parents[2]))
 
 from graphdist.analysis.codes import Cohesion, sum_by_group
-from graphdist.analysis.groups.discriminability import discriminability
-from graphdist.analysis.groups.permanova import permanova
-from tests.support.clouds import blobs, tied
+from graphdist.analysis.labels.discriminability import discriminability
+from tests.support.clouds import blobs, permanova_of, tied
 
 PERMUTATIONS = 9999
 # Both p come from random permutations: this is four standard errors of their difference at p = 0.5.
@@ -32,7 +31,7 @@ MATRICES = {
 
 
 def both_sides(matrix, codes):
-    ours = permanova(matrix, codes, PERMUTATIONS)
+    ours = permanova_of(matrix, codes, permutations=PERMUTATIONS)
     theirs = skbio.permanova(skbio.DistanceMatrix(matrix), codes, permutations=PERMUTATIONS, seed=1)
     silhouette = Cohesion(codes).add(sum_by_group(matrix, codes)).silhouette()
     hyppo = DiscrimOneSample(is_dist=True).test(matrix, codes, reps=1, workers=1).stat

@@ -2,14 +2,12 @@ import numpy as np
 import pytest
 
 from graphdist.analysis.anomalies.verdicts import Episode, Verdicts
-from graphdist.analysis.findings import _difference
-from graphdist.analysis.summary import Permanova
+from graphdist.analysis.wording import percent
 
 
-@pytest.mark.parametrize(("p", "tries", "differ"), [(0.03, 1, True), (0.03, 3, False), (0.01, 3, True)])
-def test_the_best_of_several_measures_needs_a_smaller_p(p, tries, differ):
-    fit = Permanova(r2=0.3, p=p, r2_by_chance=0.05)
-    assert ("groups differ" in _difference("labels", 2, "ged", fit, None, tries)) == differ
+@pytest.mark.parametrize(("share", "text"), [(0.004, "0.4%"), (0.0149, "1.5%"), (0.92, "92%"), (1e-6, "under 0.01%")])
+def test_a_small_effect_is_never_written_as_zero(share, text):
+    assert percent(share) == text
 
 
 def test_episodes_end_at_a_gap_or_another_reason():

@@ -19,7 +19,7 @@ def labels(folder, table=None, **options):
 
 def test_a_key_is_the_id_or_begins_it_up_to_a_separator(tmp_path):
     found = labels(tmp_path, TABLE, label_column="Group")
-    assert list(found) == ["label", "group", "sex", "sub", "ses"]
+    assert list(found) == ["label", "group", "sex", "sub", "ses", "participant_id"]
     assert (found["label"], found["sex"]) == (["ctl", "ctl", "pat", None], ["f", "f", None, None])
     assert found["ses"] == ["1", "2", "1", "1"]
 
@@ -47,7 +47,7 @@ def test_labels_from_the_table_a_pattern_or_an_entity(tmp_path):
     ("table", "options", "message"),
     [
         (TABLE, {}, "among group, sex"),
-        (TABLE, {"label_column": "age"}, "no label column age"),
+        (TABLE, {"label_column": "age"}, "age is not a label column"),
         ("id,group\n1,ctl\n", {}, "no id '1'"),
         ("id,group\nsub-1,ctl\nsub-1,pat\n", {}, "two different rows for sub-1"),
         ("id,group\nsub-1,\n", {}, "empty for every graph"),

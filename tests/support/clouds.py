@@ -3,6 +3,10 @@
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
+from graphdist.analysis.groups.mds import inner_products
+from graphdist.analysis.labels.model import Model
+from graphdist.analysis.labels.permanova import permanova
+from graphdist.analysis.labels.variables import Variable
 from graphdist.analysis.matrix.distances import Distances, Pairs
 
 
@@ -36,3 +40,20 @@ def shuffled_stream(matrix, passes=None):
             yield Pairs(a.astype(np.int32), b.astype(np.int32), matrix[a, b])
 
     return Distances(len(matrix), stream)
+
+
+def variable(values, name="label"):
+    """Integers are the codes of groups, and floats are numbers."""
+    values = np.asarray(values)
+    return Variable(name, values, None if values.dtype.kind == "f" else [str(k) for k in range(values.max() + 1)])
+
+
+def design_of(label, covariates=(), strata=None, subjects=None, **settings):
+    strata, subjects = (None if codes is None else variable(codes, "codes") for codes in (strata, subjects))
+    model = Model([variable(values, f"c{k}") for k, values in enumerate(covariates)], strata, subjects, **settings)
+    return model.for_column(variable(label)).design(variable(label), np.arange(len(label)))
+
+
+def permanova_of(matrix, label, **model):
+    design = design_of(label, **model)
+    return permanova(inner_products(matrix[np.ix_(design.rows, design.rows)]), design)

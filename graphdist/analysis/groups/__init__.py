@@ -1,1 +1,1 @@
-"""Clusters, and tests of labels."""
+"""Clusters and maps of the graphs."""

@@ -1,6 +1,9 @@
 """The small tables that go with a collection: labels, node names and the node set."""
 
-from collections.abc import Callable
+import re
+from codecs import BOM_UTF8
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import pyarrow as pa
 
@@ -14,34 +17,56 @@ from graphdist.storage.parquet import arrow_reader
 from graphdist.storage.store import Store
 
 _UNNAMED = "column {}"
+_QUOTED_FIELD = re.compile(rb'(?<![^,;\t|\r\n])"(?:[^"]|"")*+"(?![^,;\t|\r\n])')
 _ID_COLUMNS = ("id", "node", "nodes", "nodeid", "name", "vertex", "roi", "region", "label")
 
 
-def read_side_table(store: Store, path: str, is_key: Callable[[str], bool]) -> tuple[list[str], list[list[str]]]:
-    """The column names and the rows, as text. A first row that begins with a key is no header."""
-    entry = store.stat(path)
-    if entry is None or entry.is_folder:
-        raise InputError(f"there is no file {path}")
-    content = unpacked(store.read(path), path)
-    try:
-        rows = _parquet_rows(content) if split_name(path).extension in PARQUET else _text_rows(content, is_key)
-    except (InputError, pa.ArrowException) as error:
-        raise InputError(f"{path}: {error}") from None
-    if not rows:
-        raise InputError(f"{path} is empty")
-    if is_key(rows[0][0]):
-        return [_UNNAMED.format(place + 1) for place in range(len(rows[0]))], rows
-    header, *rows = rows
-    # The row numbers that pandas and R write first.
-    numbered = [row[0] for row in rows] in ([str(k + first) for k in range(len(rows))] for first in (0, 1))
-    if not header[0] and len(header) > 1 and numbered and any(is_key(row[1]) for row in rows):
-        return header[1:], [row[1:] for row in rows]
-    return header, rows
+@dataclass(frozen=True)
+class SideFile:
+    """A small table as text, a workbook or Parquet. `encoding` is that of a text file, if it is not UTF-8."""
+
+    store: Store
+    path: str
+    encoding: str | None = None
+
+    def table(self, is_key: Callable[[str], bool], has_header: bool = False) -> tuple[list[str], list[list[str]]]:
+        """Return the column names and the rows, as text. A first row that begins with a key is no header."""
+        entry = self.store.stat(self.path)
+        if entry is None or entry.is_folder:
+            raise InputError(f"there is no file {self.path}")
+        try:
+            rows = self._rows(is_key)
+        except (InputError, pa.ArrowException) as error:
+            raise InputError(f"{self.path}: {error}") from None
+        if not rows:
+            raise InputError(f"{self.path} is empty")
+        if is_key(rows[0][0]) and not has_header:
+            return [_UNNAMED.format(place + 1) for place in range(len(rows[0]))], rows
+        header, *rows = rows
+        # pandas and R write the row numbers first.
+        numbered = [row[0] for row in rows] in ([str(k + first) for k in range(len(rows))] for first in (0, 1))
+        if not header[0] and len(header) > 1 and numbered and any(is_key(row[1]) for row in rows):
+            return header[1:], [row[1:] for row in rows]
+        return header, rows
+
+    def _rows(self, is_key: Callable[[str], bool]) -> list[list[str]]:
+        content = unpacked(self.store.read(self.path), self.path)
+        if split_name(self.path).extension in PARQUET:
+            return _parquet_rows(content)
+        return _text_rows(content, is_key)
 
 
-def read_node_set(store: Store, path: str, used: set[str]) -> list[str]:
-    """The ids in the first column. A first row is a header if it has a usual name, or is a word above numbers."""
-    header, rows = read_side_table(store, path, used.__contains__)
+def rows_by_key(path: str, rows: Sequence[list[str]], place: int = 0) -> dict[str, list[str]]:
+    by_key: dict[str, list[str]] = {}
+    for row in rows:
+        if by_key.setdefault(row[place], row) != row:
+            raise InputError(f"{path} has two different rows for {row[place]}; keep one")
+    return by_key
+
+
+def read_node_set(store: Store, path: str, used: set[str], encoding: str | None = None) -> list[str]:
+    """Read the ids in the first column. A first row is a header if it has a usual name, or is a word above numbers."""
+    header, rows = SideFile(store, path, encoding).table(used.__contains__)
     ids, first = [row[0] for row in rows], header[0]
     above_numbers = not is_number(first) and all(map(is_number, ids))
     if not (first == _UNNAMED.format(1) or plain(first) in _ID_COLUMNS or above_numbers):
@@ -58,6 +83,8 @@ def _parquet_rows(content: bytes) -> list[list[str]]:
 
 
 def _text_rows(content: bytes, is_key: Callable[[str], bool]) -> list[list[str]]:
+    # A line break within a quoted field, such as a clinical note, becomes a space.
+    content = _QUOTED_FIELD.sub(lambda field: b" ".join(field[0].splitlines()), content.removeprefix(BOM_UTF8))
     sample = sample_of(content)
     delimiter, width = sample.delimiter, _width(sample, is_key)
     rows: list[list[str]] = []
