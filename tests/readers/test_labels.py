@@ -1,3 +1,4 @@
+import pandas as pd
 import pyarrow as pa
 import pytest
 
@@ -67,3 +68,79 @@ def test_node_names_must_cover_every_node(tmp_path):
     assert display_names(LocalStore(), ["2", "1"], options) == ["Pons", "Left Insula"]
     with pytest.raises(GraphdistError, match=r"no name for node 0.*start at 1"):
         display_names(LocalStore(), ["0", "1", "2"], options)
+
+
+def test_a_phenotype_file_is_joined_on_its_id_column(tmp_path):
+    table = ",SITE,FILE_ID,DX,IQ,notes\n0,a,no_file,1,90,\n1,a,no_file,2,91,\n"
+    table += '2,b,sub-1,1,-9999,"moved,\ntwice"\n3,b,sub-2,2,99,\n'
+    with pytest.raises(GraphdistError, match="try --id-column FILE_ID"):
+        labels(tmp_path, table, label_column="DX")
+    found = labels(tmp_path, table, label_column="DX", id_column="file_id")
+    assert (found["label"], found["IQ"]) == (["1", "1", None, "2"], [None, None, None, "99"])
+    assert found["notes"][0] == "moved, twice"
+    assert found["subject"] == found["FILE_ID"] == ["sub-1", "sub-1", None, "sub-2"]
+
+
+def test_labels_from_the_sheet_of_a_workbook_that_holds_them(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "labels.xlsx") as book:
+        pd.DataFrame({"about": ["cohort A"]}).to_excel(book, sheet_name="cover")
+        pd.DataFrame({"id": ["sub-1", "sub-2"], "group": [1.0, 2.0]}).to_excel(book, sheet_name="people")
+    assert labels(tmp_path, labels=str(path))["label"] == ["1", "1", None, "2"]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_labels_in_another_encoding(tmp_path, encoding):
+    (path := tmp_path / "labels.csv").write_text("id,group\nsub-1,témoin\n", encoding)
+    with pytest.raises(GraphdistError, match="--encoding"):
+        labels(tmp_path, labels=str(path))
+    assert (
+        resolve_labels(LocalStore(), GRAPHS, LabelOptions(labels=str(path)), encoding)["label"][0].as_py() == "témoin"
+    )
+
+
+@pytest.mark.parametrize(
+    ("folders", "is_label"),
+    [(["asd", "asd", "td", "td"], True), (["a", "b", "c", "d"], False), (["sub-1"] * 2 + ["sub-2"] * 2, False)],
+)
+def test_subfolders_are_the_labels_if_they_hold_groups(folders, is_label):
+    graphs = pa.table({"graph": list("wxyz"), "label": pa.nulls(4, pa.string()), "folder": folders})
+    found = resolve_labels(LocalStore(), graphs, LabelOptions()).to_pydict()
+    assert found.get("label") == (folders if is_label else None)
+
+
+@pytest.mark.parametrize("first", [0, 1])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Left Insula\nPons\nRight Insula\n",
+        "Left Insula,Pons,Right Insula\n",
+        "region\nLeft Insula\nPons\nRight Insula\n",
+        "Background\nLeft Insula\nPons\nRight Insula\n",
+        "lobe,name\nx,Left Insula\ny,Pons\nx,Right Insula\n",
+        "index,name\n0,Background\n1,Left Insula\n2,Pons\n3,Right Insula\n",
+        "0 Unknown\n1 Left Insula\n2 Pons\n3 Right Insula\n",
+    ],
+)
+def test_node_names_by_position(tmp_path, text, first):
+    (path := tmp_path / "names.txt").write_text(text)
+    found = display_names(LocalStore(), [str(first + k) for k in (2, 0, 1)], LabelOptions(node_names=str(path)))
+    assert found == ["Right Insula", "Left Insula", "Pons"]
+
+
+@pytest.mark.parametrize(
+    ("text", "nodes", "message"),
+    [
+        ("a\nb\nc\nd\n", "012", "4 names for 3 nodes"),
+        ("a\nb\nc\n", "025", "not numbered from 0 or 1"),
+        ("0,Background\n1,a\n2,b\n3,c\n4,d\n", "012", "4 regions after Background"),
+    ],
+)
+def test_names_that_might_be_shifted_are_refused(tmp_path, text, nodes, message):
+    (path := tmp_path / "names.txt").write_text(text)
+    with pytest.raises(GraphdistError, match=message):
+        display_names(LocalStore(), list(nodes), LabelOptions(node_names=str(path)))
+
+
+def test_graph_names_may_leave_graphs_out(tmp_path):
+    (path := tmp_path / "names.csv").write_text("graph,name\nsub-10,Ten\nsub-1_ses-2,Again\n")
+    assert labels(tmp_path, graph_names=str(path))["graph name"] == [None, "Again", "Ten", None]

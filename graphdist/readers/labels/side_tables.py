@@ -1,7 +1,5 @@
 """The small tables that go with a collection: labels, node names and the node set."""
 
-import re
-from codecs import BOM_UTF8
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -10,14 +8,24 @@ import pyarrow as pa
 from graphdist.errors import InputError
 from graphdist.readers.compression import unpacked
 from graphdist.readers.files import PARQUET, split_name
+from graphdist.readers.formats.workbook import as_text, is_workbook, sheets
 from graphdist.readers.rules.columns import plain
 from graphdist.readers.rules.rows import as_ids
-from graphdist.readers.text.lines import Sample, is_blank, is_comment, is_number, sample_of, split_fields, text_lines
+from graphdist.readers.text.lines import (
+    LINE_BREAK,
+    Sample,
+    is_blank,
+    is_comment,
+    is_number,
+    sample_of,
+    split_fields,
+    text_lines,
+    with_rows_as_lines,
+)
 from graphdist.storage.parquet import arrow_reader
 from graphdist.storage.store import Store
 
 _UNNAMED = "column {}"
-_QUOTED_FIELD = re.compile(rb'(?<![^,;\t|\r\n])"(?:[^"]|"")*+"(?![^,;\t|\r\n])')
 _ID_COLUMNS = ("id", "node", "nodes", "nodeid", "name", "vertex", "roi", "region", "label")
 
 
@@ -50,10 +58,16 @@ class SideFile:
         return header, rows
 
     def _rows(self, is_key: Callable[[str], bool]) -> list[list[str]]:
-        content = unpacked(self.store.read(self.path), self.path)
+        stored = self.store.read(self.path)
+        content = unpacked(stored, self.path)
         if split_name(self.path).extension in PARQUET:
             return _parquet_rows(content)
-        return _text_rows(content, is_key)
+        if not is_workbook(self.path, content):
+            return _text_rows(unpacked(stored, self.path, self.encoding) if self.encoding else content, is_key)
+        # The first sheet may be a cover or a legend, so the first one that holds an id is read.
+        found = list(sheets(content).values()) or [[]]
+        keyed = (rows for rows in found if any(is_key(cell) for row in rows for cell in row))
+        return _text_rows(as_text(next(keyed, found[0])), is_key)
 
 
 def rows_by_key(path: str, rows: Sequence[list[str]], place: int = 0) -> dict[str, list[str]]:
@@ -83,13 +97,11 @@ def _parquet_rows(content: bytes) -> list[list[str]]:
 
 
 def _text_rows(content: bytes, is_key: Callable[[str], bool]) -> list[list[str]]:
-    # A line break within a quoted field, such as a clinical note, becomes a space.
-    content = _QUOTED_FIELD.sub(lambda field: b" ".join(field[0].splitlines()), content.removeprefix(BOM_UTF8))
     sample = sample_of(content)
     delimiter, width = sample.delimiter, _width(sample, is_key)
     rows: list[list[str]] = []
-    for number, line in enumerate(text_lines(content)):
-        fields = split_fields(line, delimiter if width > 1 else "\t")
+    for number, line in enumerate(text_lines(with_rows_as_lines(content))):
+        fields = split_fields(line.replace(LINE_BREAK, " "), delimiter if width > 1 else "\t")
         if is_blank(line) or (is_comment(line) and not is_key(fields[0])):
             continue
         if delimiter == " " and len(fields) > width:
