@@ -12,7 +12,6 @@ from graphdist.engines.lookup import lookup_table
 from graphdist.graphs.binary import binary_column, binary_values
 from graphdist.graphs.dense import compact
 from graphdist.graphs.packed import PACKED, pack, unpack
-from graphdist.ingest.packing import active_nodes
 from graphdist.measures.measure import Frame
 from graphdist.workflows.catalogue import with_column
 
@@ -73,7 +72,7 @@ def _named_nodes(engine: Engine, frame: Frame, sides: Sequence[tuple[pa.Table, D
         marks = np.zeros((count, n), bool)
         for serial, graph in unpack(batches, n, directed):
             if (side := side_of[min(serial, len(side_of) - 1)]) >= 0:
-                marks[side, active_nodes(graph)] = True
+                marks[side, graph.active_nodes()] = True
         nodes = binary_column([np.flatnonzero(row).astype(np.int32) for row in marks])
         yield pa.record_batch([np.arange(count, dtype=np.int32), nodes], schema=_NAMED)
 
