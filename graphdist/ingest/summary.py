@@ -34,6 +34,9 @@ def reading_summary(
     lines = [f"read as {described}" for described, _ in formats.most_common(_FORMATS_SHOWN)]
     if skipped:
         lines.append(f"skipped {listing(skipped, 5)}")
+    if bad_rows := sum(note.remarks.bad_rows for note in survey.notes):
+        examples = [example for note in survey.notes for example in note.remarks.examples][:_BAD_ROWS_SHOWN]
+        lines += [f"skipped {_counted(bad_rows, 'bad row')}, such as:", *(f"  {example}" for example in examples)]
     edges, empty = facts["edges"].to_numpy(), int((facts["edges"].to_numpy() == 0).sum())
     graphs = _counted(len(edges), "graph") + (f" ({empty:,} empty)" if empty else "")
     graphs += f" from {ids[0]} to {ids[-1]}" if options.window else ""
@@ -74,4 +77,4 @@ def numbering_shift(
 
 
 def _counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
+    return f"{count:,} {thing}" if count == 1 else f"{count:,} {thing}s"

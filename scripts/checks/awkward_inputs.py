@@ -26,11 +26,12 @@ from graphdist.errors import GraphdistError
 
 
 class Command(NamedTuple):
-    """Arguments of `run`, and the `ged` of its two graphs, or else what its refusal must say."""
+    """Arguments of `run`, and the `ged` of its first and last graphs, or else what its refusal must say."""
 
     arguments: str
     right: float | str
     shown: str = ""  # `inspect` must print this.
+    graphs: int = 2
 
 
 class Call(NamedTuple):
@@ -121,7 +122,9 @@ CASES: dict[str, list[Command | Call]] = {
         Call(lambda: ged(np.load("v.npy"), format="vectors"), 10),
     ],
     "vector-row-per-file": [Command("in", "flattened"), Command("in --format vectors", 1, USUAL)],
-    "zeek-fields": [Command("conn.log --window 1m --columns time=ts,source=id.orig_h,target=id.resp_h", 4)],
+    "zeek-fields": [
+        Command("conn.log --window 1m --columns time=ts,source=id.orig_h,target=id.resp_h", 4, "1 empty", 3)
+    ],
 }
 
 
@@ -144,9 +147,9 @@ def distance(check: Command | Call) -> float:
     with tempfile.TemporaryDirectory() as folder:
         command_line("run", *arguments, "--measure", "ged", "--no-analysis", "--out", f"{folder}/run")
         matrix = graphdist.open(f"{folder}/run").matrix().to_numpy()
-    if len(matrix) != 2:
+    if len(matrix) != check.graphs:
         raise GraphdistError(f"it gives {len(matrix)} graphs")
-    return matrix[0, 1]
+    return matrix[0, -1]
 
 
 def verdict(check: Command | Call) -> str:

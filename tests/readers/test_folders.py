@@ -144,3 +144,41 @@ def test_expansion_is_limited(tmp_path, monkeypatch, name, pack):
     monkeypatch.setattr(limits, "FREE_EXPANSION_BYTES", 1 << 16)
     with pytest.raises(TooLargeError, match="expands"):
         read(write(tmp_path, {name: pack({"g.txt": "0 1\n" * 200_000})}))
+
+
+def test_side_files_are_no_graphs(tmp_path):
+    side_files = {
+        "nodes.csv": "0,Ann\n1,Bob\n2,Cy\n",
+        "g1 [Nodes].csv": "Id,Label,timeset\n0,Ann,\n1,Bob,\n",
+        "g1_labels.txt": "nodeID nodeLabel\n0 Ann\n1 Bob\n",
+        "people.csv": ",id,age\n0,a,30\n1,b,40\n",
+        "sub-01/sub-01_scans.tsv": "filename\tacq_time\na.nii\t2024\n",
+        "g3.csv._COPYING_": "0 1\n",
+        "sub-01_$folder$": "",
+        "CITATION.txt": "Cite me",
+        "LICENSE": "Free software",
+    }
+    collection = collect(write(tmp_path, {"g1.csv": PATH, "g2.csv": PATH} | side_files))
+    assert collection.graphs["graph"].to_pylist() == ["g1", "g2"]
+    assert any(line.startswith("skipped") and line.endswith("4 more") for line in collection.reading)
+
+
+def test_graphs_are_no_side_files(tmp_path):
+    names = ["citation", "citation_2020", "license", "changes_2020", "graph_100_nodes", "labels"]
+    star = "source,target\n1,0\n2,0\n3,0\n"
+    assert sorted(read(write(tmp_path, {f"{name}.csv": star for name in names} | {"cites.txt": PATH}))) == sorted(
+        [*names, "cites"]
+    )
+
+
+def test_a_name_or_a_pattern_that_spells_it_out_wins(tmp_path):
+    write(tmp_path, {"_a.txt": PATH, "nodes.txt": PATH, "g.txt": PATH, "._g.txt": b"\0"})
+    assert list(read(tmp_path, include=["*.txt"])) == ["g"]
+    assert list(read(tmp_path, include=["_*.txt", "nodes.txt"])) == ["_a", "nodes"]
+    assert list(read(tmp_path / "_*.txt", tmp_path / "nodes.txt")) == ["_a", "nodes"]
+
+
+def test_a_table_of_nodes_that_is_named_is_refused(tmp_path):
+    write(tmp_path, {"g.csv": PATH, "nodes.csv": "Id,Label\n0,Ann\n1,Bob\n"})
+    with pytest.raises(InputError, match=r"nodes\.csv: its columns Id, Label describe nodes"):
+        read(tmp_path / "g.csv", tmp_path / "nodes.csv")

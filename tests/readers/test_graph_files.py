@@ -65,9 +65,46 @@ def test_an_undirected_file_goes_both_ways_among_directed_ones(tmp_path):
         ("g.graphml", graphml()[:-30], "cannot read it as GraphML"),
         ("g.gml", "graph [ edge [ source 1 target 2 ] ]", "cannot read it as GML"),
         ("g.net", "*Vertices 2\n*Edges\n1 3\n", "row 3"),
+        ("g.net", "*Vertices 2\n*States\n1 2\n", r"section \*States is not read"),
+        ("g.net", "*Vertices 2\n*Edges\n1 2 1 [3-5]\n", "time intervals"),
+        ("g.graphml", graphml().replace("</graph>", "<hyperedge/></graph>"), "hyperedges"),
     ],
     ids=lambda value: value[:10],
 )
 def test_unsound_files(tmp_path, name, text, message):
     with pytest.raises(InputError, match=message):
         read_text(tmp_path, text, name)
+
+
+def test_graphml_keeps_nested_graphs_defaults_and_the_direction_of_each_edge(tmp_path):
+    text = """<graphml><key id="w" attr.name="weight" attr.type="double"><default>3</default></key>
+    <graph edgedefault="undirected"><node id="a"/>
+    <node id="box"><graph edgedefault="undirected"><node id="b"/><node id="c"/>
+    <edge source="b" target="c"/></graph></node>
+    <edge source="a" target="b" directed="1"><data key="w">2</data></edge></graph></graphml>"""
+    assert read_text(tmp_path, text, "g.graphml") == {("a", "b"): 2, ("b", "c"): 3, ("c", "b"): 3}
+    assert collect(tmp_path).reading[0] == "read as GraphML: node = id, weight = weight"
+
+
+def test_a_serial_number_is_no_weight(tmp_path):
+    assert set(read_text(tmp_path, graphml(weight="SUID"), "g.graphml").values()) == {1}
+
+
+def test_gml_weights_with_exponents(tmp_path):
+    text = 'graph [ node [ id 0 name "x 1e5 y" ] node [ id 1 name "b" ] edge [ source 0 target 1 weight 1e-05 ] ]'
+    assert read_text(tmp_path, text, "g.gml") == {("b", "x 1e5 y"): pytest.approx(1e-5)}
+
+
+def test_each_pajek_relation_and_network_is_a_graph(tmp_path):
+    vertices = "# note\n*Vertices 3\n1 a\n2 b\n3 c\n"
+    relations = '*Arcs :1 "advice"\n*Arcs :2 "friends"\n*Arcs :1\n1 2\n*Edges :2\n2 3\n'
+    graphs = read(write(tmp_path, {"g.net": vertices + relations}))
+    assert graphs == {"advice": {("a", "b"): 1}, "friends": {("b", "c"): 1, ("c", "b"): 1}}
+    project = f"*Network may\n{vertices}*Edges\n1 2\n*Partition p\n*Vertices 3\n1\n1\n2\n"
+    project += f"*Network june\n{vertices}*Links\n1 3 5"
+    assert read(write(tmp_path, {"g.net": project})) == {"june": {("a", "c"): 5}, "may": {("a", "b"): 1}}
+
+
+def test_a_two_mode_pajek_matrix(tmp_path):
+    text = "*Vertices 3 1\n1 x\n2 x\n3 y\n*Matrix\n2 0\n"
+    assert read_text(tmp_path, text, "g.net") == {("left:x", "right:x"): 2}

@@ -6,6 +6,7 @@ from itertools import pairwise
 import pytest
 
 from graphdist.errors import InputError, UsageError
+from graphdist.readers.text import delimited
 from tests.support.reading import collect, read, read_text, write
 
 CLEAN = "graph,source,target,weight\ng1,a,b,1.5\ng1,b,c d,2\ng2,a,c d,-0.25\n"
@@ -31,6 +32,9 @@ SPELLINGS = {
     "R row names": '"graph" "source" "target" "weight"\n"1" "g1" "a" "b" 1.5\n"2" "g1" "b" "c d" 2\n'
     '"3" "g2" "a" "c d" -0.25\n',
     "trailing delimiters": CLEAN.replace("\n", ",\n"),
+    "line breaks in quotes": 'graph,source,target,weight,"a\nnote"\ng1,a,b,1.5,"one\n\n# two, ""3"""\n'
+    'g1,b,c d,2,\ng2,a,c d,-0.25,"x\r\ny"\n',
+    "Zeek's header": "#separator \\x09\n#fields\t" + CLEAN.replace(",", "\t") + "#close\t2024-03-01\n",
     "files joined": CLEAN.replace("g2", "graph,source,target,weight\ng2"),
 }
 
@@ -105,8 +109,12 @@ def test_columns_by_position_and_by_name(tmp_path):
         ("1 a b 2\n1 b c 3\n", "4 columns and no header.*--columns"),
         ("time,source,target\n1,a,b\n", "--window"),
         ("graph,source,target,label\ng,a,b,x\ng,b,c,y\n", "row 3: graph g has the labels x and y"),
-        ("source,target\na,caf\xe9\n".encode("latin-1"), "row 2 is not UTF-8"),
-        (CLEAN.encode("utf-16"), "UTF-8"),
+        ("source,target\na,caf\xe9\n".encode("latin-1"), "row 2 is not UTF-8.*--encoding"),
+        (CLEAN.encode("utf-16"), "--encoding"),
+        ('source,target,note\na,b,"x\ny"\nb,,z\n', "row 4: the target is empty"),
+        ("source,target,fusion,score\na,b,0,0.5\n", "fusion, score hold numbers.*weight=NAME"),
+        ("0.12 0.5\n0.31 0.7\n0.25 0.9\n0.4 0.1\n", "fractions, so it is no edge list"),
+        ("0 1 {'corr': 0.5}\n1 2 {'corr': 2}\n", "--columns weight=corr"),
         ("0 1\n1 2\n", "--format"),
     ],
 )
@@ -124,3 +132,35 @@ def test_bad_columns(tmp_path, columns):
 def test_missing_weights_can_be_no_edges(tmp_path):
     collection = collect(write(tmp_path, {"g.csv": "source,target,weight\na,b,\nb,c,NA\nc,d,2\n"}), missing="zero")
     assert (collection.nodes, collection.graphs["edges"].to_pylist()) == (["a", "b", "c", "d"], [1])
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("compressed", [False, True])
+def test_other_encodings(tmp_path, encoding, compressed):
+    content = "source;target;weight\r\nÅsa;Zoë;1,5\r\n".encode(encoding)
+    files = {f"g{k}.csv.gz": gzip.compress(content) for k in range(3)} if compressed else {"g2.csv": content}
+    assert read(write(tmp_path, files), encoding=encoding)["g2"] == {("Zoë", "Åsa"): 1.5}
+
+
+def test_a_wrong_encoding_is_named(tmp_path):
+    with pytest.raises(InputError, match="is not ascii text; check --encoding"):
+        read_text(tmp_path, "Åsa,Zoë\n", encoding="ascii")
+    with pytest.raises(UsageError, match="unknown --encoding"):
+        read(tmp_path, encoding="base64")
+
+
+def test_blocks_do_not_end_within_quotes(tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 100)
+    rows = "".join(f'{k},{k + 1},"first\nsecond\nthird {k}"\n' for k in range(50))
+    assert len(read_text(tmp_path, "source,target,note\n" + rows)) == 50
+
+
+def test_any_attribute_of_networkx_can_be_the_weight(tmp_path):
+    text = "a b {'kind': 'x, y', 'corr': np.float32(0.5), 'n': 3}\nb c {'n': 4, 'corr': -2}\n"
+    assert read_text(tmp_path, text, columns="weight=corr") == {("a", "b"): 0.5, ("b", "c"): -2}
+    assert read_text(tmp_path, text, columns="weight=-") == {("a", "b"): 1, ("b", "c"): 1}
+
+
+def test_a_whole_number_with_an_exponent_is_that_number(tmp_path):
+    text = "from,to\n1e+05,7\n100000,8.000000000000000000e+00\n1e05,1.25e+00\n"
+    assert collect(write(tmp_path, {"g.csv": text})).nodes == ["1.25e+00", "1e05", "7", "8", "100000"]
