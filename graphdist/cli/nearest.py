@@ -26,12 +26,12 @@ def command(root: str, query: str, measure: str | None, top: int, as_json: bool,
 
     A file is read as the run's input was, and is not added to the run.
     """
-    from graphdist.runs.publishing import open_run
+    from graphdist.runs.publishing import read_run
     from graphdist.workflows.nearest import nearest
 
     settings = given_settings(values)
     with open_engine(select(EngineOptions, settings)) as engine:
-        found = nearest(engine, open_run(engine.store, root), measure, query, top, settings)
+        found = read_run(engine.store, root, lambda run: nearest(engine, run, measure, query, top, settings))
     if found.new_nodes:
         click.echo(printable(f"note: the run does not know {found.new_nodes:,} of the nodes in {query}"), err=True)
     if as_json:
