@@ -49,25 +49,31 @@ def block_columns(block: NodeBlock, width: int) -> NDArray[np.intp]:
     return np.concatenate([np.arange(prepended), block.nodes + prepended])
 
 
-def node_rows(measure: Measure, graph: Graph, frame: Frame) -> list[NDArray[Any] | csr_array]:
-    """Return the compared rows of each sign part, whole and in float64, as `Measure.node_terms` takes them."""
+def node_rows(measure: Measure, graph: Graph, frame: Frame, dense: bool = False) -> list[NDArray[Any] | csr_array]:
+    """Return the compared rows of each sign part, whole and in float64, as `Measure.node_terms` takes them.
+
+    They are sparse if the measure's form is, unless `dense` asks for arrays.
+    """
     from scipy.sparse import csr_array, tril
 
     form = measure.form(frame)
+    dense = dense or not form.sparse
     shape = (frame.n if measure.per_node else 1, measure.comparator.width(form.width, form.empty_diagonal))
-    rows = [csr_array(shape) if form.sparse else np.zeros(shape) for _ in range(1 if measure.takes_signs else 2)]
+    rows = [np.zeros(shape) if dense else csr_array(shape) for _ in range(1 if measure.takes_signs else 2)]
     for number, part in sign_parts(measure, graph):
         matrix = relative(measure, measure.embed(part, frame), form)
+        is_mirrored = isinstance(matrix, Graph) and not matrix.directed
         if isinstance(matrix, NodeBlock):
             down, across = np.nonzero(matrix.matrix)
             places = matrix.nodes[down], block_columns(matrix, shape[1])[across]
             matrix = csr_array((matrix.matrix[down, across], places), shape)
-        elif isinstance(matrix, Graph):
-            matrix = matrix.dense() if isinstance(matrix, DenseGraph) else matrix.sparse()
-        if is_triangular(measure, form):
-            lower: Any = np.tril if isinstance(matrix, np.ndarray) else tril
-            matrix = lower(matrix) + lower(matrix, -1).T
-        rows[number] = (csr_array(matrix) if form.sparse else as_dense(matrix)).astype(np.float64)
+        elif isinstance(matrix, Graph) and not dense:
+            matrix = matrix.sparse()
+        whole: Any = as_dense(matrix) if dense else csr_array(matrix)
+        if is_triangular(measure, form) and not is_mirrored:
+            lower: Any = np.tril if dense else tril
+            whole = lower(whole) + lower(whole, -1).T
+        rows[number] = (whole if dense else csr_array(whole)).astype(np.float64, copy=False)
     return rows
 
 
