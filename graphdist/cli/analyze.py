@@ -15,6 +15,7 @@ from graphdist.workflows.options import UnsetOptions
 
 @click.command()
 @click.argument("root", metavar="DIR")
+@click.option("--encoding", metavar="NAME", help="Of the label and name files, if they are not UTF-8.")
 @flags(LabelOptions, AnalysisOptions, UnsetOptions, EngineOptions)
 def command(root: str, **values: Any) -> int:
     """Analyze a run again, with other labels or clusters. No distance is recomputed."""

@@ -143,7 +143,7 @@ def _collection(
         stored = earlier.graphs if earlier else None
         named = None if update else named_graphs(survey, stored["graph"].to_pylist() if stored else [])
         if options.nodes:
-            declared = read_node_set(engine.store, options.nodes, set(survey.nodes.to_pylist()))
+            declared = read_node_set(engine.store, options.nodes, set(survey.nodes.to_pylist()), options.encoding)
         precedent = earlier and (earlier.precedent or Precedent.of_run(earlier.nodes, earlier.directed, stored))
         nodes, directed, restored, dropped = align(survey.origins, survey.nodes, precedent, declared, options)
         pieces = indexed_pieces(engine, fragments, nodes, restored)

@@ -22,15 +22,15 @@ from graphdist.workflows.settings import Settings
 
 def labelled_tables(store: Store, graphs: pa.Table, nodes: Sequence[str], settings: Settings) -> dict[str, pa.Table]:
     """Build the run's small tables, by name. Bad labels and impossible analyses are refused here, before any work."""
-    options = settings.labelling
-    labels = resolve_labels(store, with_column(graphs, "label", graphs["own_label"]), options)
+    options, encoding = settings.labelling, settings.reading.encoding
+    labels = resolve_labels(store, with_column(graphs, "label", graphs["own_label"]), options, encoding)
     if not settings.output.no_analysis:
         from graphdist.workflows.analyze import check_options
 
         check_options(settings.analysis, graphs, labels)
     has_label = "label" in labels.column_names
     graphs = with_column(graphs, "label", labels["label"] if has_label else pa.nulls(len(graphs), pa.string()))
-    names = display_names(store, nodes, options) or pa.nulls(len(nodes), pa.string())
+    names = display_names(store, nodes, options, encoding) or pa.nulls(len(nodes), pa.string())
     return {
         layout.CATALOGUE: graphs,
         layout.GRAPH_TABLE: graphs.select(layout.GRAPH_COLUMNS),

@@ -17,7 +17,7 @@ from graphdist.storage.store import Store
 from graphdist.workflows.options import AppendOptions, CompareOptions, OutputOptions, RunOptions, UnsetOptions
 
 FILE_SETTINGS = ("nodes", "labels", "node_names", "graph_names")
-_NEVER_STORED = ("no_report", "fail_on_anomaly", "until")
+_NEVER_STORED = ("no_report", "full_report", "fail_on_anomaly", "until")
 # These choose the rows and files of the run itself, so they do not apply to a file that is only compared with it.
 _SELECTING = ("since", "until", "keep", "include", "nodes")
 # Changing these does not change what a stored graph means.
@@ -65,7 +65,7 @@ class Settings(msgspec.Struct, frozen=True):
         keys: dict[str, Any] = {}
         for options in (self.compare, self.reading, self.labelling, self.analysis):
             keys |= msgspec.to_builtins(options)
-        keys |= {key: store.absolute(keys[key]) for key in FILE_SETTINGS if keys.get(key)}
+        keys |= {key: store.absolute(keys[key]) for key in FILE_SETTINGS if keys[key]}
         return {key: value for key, value in keys.items() if value is not None and key not in _NEVER_STORED}
 
 

@@ -6,7 +6,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec.structs import replace
 
+from graphdist.analysis.labels.variables import Variables
+from graphdist.analysis.options import AnalysisOptions
 from graphdist.engines.engine import Batches, Engine
+from graphdist.errors import UsageError
 from graphdist.graphs.dense import compact
 from graphdist.ingest.logs.logbook import Head, Log, Logbook, SeenFile
 from graphdist.ingest.packing import PIECES
@@ -44,6 +47,7 @@ def upgraded(engine: Engine, writer: Writer, run: Run) -> Run:
     engine.progress.say(f"upgrading {run.root} to format version {FORMAT_VERSION}")
     writer.begin(f"upgrade {run.manifest.batches[-1].batch}")
     manifest = replace(run.manifest, format_version=FORMAT_VERSION, root=writer.root)
+    manifest.settings = manifest.settings | {"categorical": _tested_codes(run)}
     writer.put(layout.CATALOGUE, parquet_bytes(current_catalogue(run)))
     # Ids such as 1e+05 are read as whole numbers now, and an append must still find them in the index.
     ids = as_ids(run.nodes["node"].combine_chunks(), "node")
@@ -56,6 +60,18 @@ def upgraded(engine: Engine, writer: Writer, run: Run) -> Run:
     writer.put(layout.MANIFEST, manifest.encode())
     writer.publish()
     return Run(run.store, run.root)
+
+
+def _tested_codes(run: Run) -> list[str]:
+    """List the tested label columns that might hold numbers. Version 1 took every column for categories."""
+    options, doubtful = select(AnalysisOptions, run.manifest.settings), []
+    variables = Variables(run.graphs, run.labels, options)
+    for name in [name for name in ("label", *options.test) if name in run.labels.column_names]:
+        try:
+            variables.named(name, "--test")
+        except UsageError:
+            doubtful.append(name)
+    return doubtful
 
 
 def _upgrade_log(staging: Staging, run: Run, windows: Windows) -> Folders:
