@@ -15,7 +15,7 @@ _LOW_AGREEMENT = 0.5
 
 def findings(summary: Summary, collection: AnalysisInput) -> list[str]:
     """Write the findings, the most important first. Graphs are called by their names, if they have any."""
-    if summary.analyzed_graphs < 2:
+    if summary.analyzed_graphs < 2 and not summary.band:
         return [*_scope(summary), "There are fewer than two graphs to compare."]
     groups, flags = [*label_findings(summary), *_clusters(summary)], list(_flags(summary, collection.name))
     first = [*flags, *_changes(summary, collection.name), *groups] if summary.sequence else [*groups, *flags]
@@ -140,6 +140,8 @@ def _scope(summary: Summary) -> Iterator[str]:
             f"{what} are of a sample, {summary.sampled_graphs:,} of the {summary.graphs:,} graphs, taken "
             "in no order: --neighbors keeps no other distances."
         )
+    if summary.band:
+        yield "There are no clusters or tests of labels, as --band keeps only the distances between nearby graphs."
     if empty := summary.empty_graphs:
         yield f"Clusters and statistics leave out {counted(empty, 'empty graph')}."
     if first.clustered_graphs < analyzed:

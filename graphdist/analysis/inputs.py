@@ -32,6 +32,8 @@ class AnalysisInput:
     labels: pa.Table
     compared: NDArray[Any]
     options: AnalysisOptions
+    # Under --band only nearby graphs have distances, so none is clustered or tested.
+    band: bool = False
 
     @property
     def sampled(self) -> bool:
@@ -49,6 +51,8 @@ class AnalysisInput:
     @cached_property
     def members(self) -> NDArray[Any]:
         """The places in `compared` of the graphs that are clustered and tested: in a sequence, those with an edge."""
+        if self.band:
+            return np.arange(0)
         if is_ordered(self.options, self.graphs):
             return np.flatnonzero(self.column("edges")[self.compared])
         return np.arange(len(self.compared))
@@ -75,7 +79,7 @@ class AnalysisInput:
     def tested(self) -> dict[str, Variable]:
         """The label and the columns of --test, by their names in the summary."""
         main = [LABEL] if LABEL in self.labels.column_names else []
-        return {name: self.variables.named(name, "--test") for name in main + self.options.test}
+        return {name: self.variables.named(name, "--test") for name in main + self.options.test if not self.band}
 
     @cached_property
     def order(self) -> NDArray[Any]:

@@ -41,4 +41,7 @@ class AnalysisOptions(SequenceOptions, kw_only=True, frozen=True):
     permutations: Annotated[
         int, Meta(ge=0, le=1_000_000, title="N", description="Permutations behind each p (default 999).")
     ] = 999
+    full_report: Annotated[
+        bool, Meta(description="Explain every contrast and graph in report.html, however long that takes.")
+    ] = False
     no_report: Annotated[bool, Meta(description="Do not write report.html.")] = False

@@ -59,7 +59,8 @@ def summarize(
         sequence=collection.sequence,
         analyzed_graphs=len(collection.analyzed),
         sampled_graphs=len(collection.compared) if collection.sampled else None,
-        empty_graphs=len(collection.compared) - len(collection.analyzed),
+        empty_graphs=0 if collection.band else len(collection.compared) - len(collection.analyzed),
+        band=collection.band,
         clustering=collection.options.clustering,
         labels=labels,
         strata=collection.options.strata,
@@ -112,8 +113,8 @@ def _measure(collection: AnalysisInput, study: Study, verdicts: Verdicts) -> Mea
         **asdict(study.labels.get(LABEL, LabelFit())),
         **_flag_fields(collection, verdicts),
     )
-    if options.test:
-        found.tests = {name: study.labels[name] for name in options.test}
+    if tests := {name: study.labels[name] for name in options.test if name in study.labels}:
+        found.tests = tests
     return found
 
 

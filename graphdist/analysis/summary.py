@@ -142,6 +142,7 @@ class Summary(Struct, kw_only=True):
     directed: bool
     left_out: dict[str, str]
     sequence: bool
+    band: bool = False
     analyzed_graphs: int
     sampled_graphs: int | None
     empty_graphs: int

@@ -18,13 +18,11 @@ from graphdist.analysis.summarize import summarize
 from graphdist.analysis.summary import Summary
 from graphdist.engines.progress import Progress
 from graphdist.errors import UsageError
-from graphdist.report.content import Origin, page_content
-from graphdist.report.page import render_page
 from graphdist.runs import layout
 from graphdist.runs.run import Run
 from graphdist.storage.parquet import parquet_bytes
 from graphdist.workflows.judge import check_period, judge_outliers, judge_sequence
-from graphdist.workflows.report import chapter
+from graphdist.workflows.report import Report
 
 _PART = "part-00000.parquet"
 
@@ -53,8 +51,9 @@ def check_options(options: AnalysisOptions, graphs: pa.Table, labels: pa.Table) 
 def analyze(run: Run, options: AnalysisOptions, memory: int, progress: Progress) -> Analysis:
     """Analyze each measure in turn, within about `memory` bytes. Nothing is written."""
     check_options(options, run.graphs, run.labels)
-    collection = AnalysisInput(run.graphs, run.labels, run.compared, options)
-    studies, verdicts, chapters = {}, {}, {}
+    collection = AnalysisInput(run.graphs, run.labels, run.compared, options, bool(run.manifest.settings.get("band")))
+    report = None if options.no_report else Report(run, collection)
+    studies, verdicts = {}, {}
     with progress.stage("analyze"):
         for done, spec in enumerate(run.specs, 1):
             distances = run.distances(spec)
@@ -66,8 +65,8 @@ def analyze(run: Run, options: AnalysisOptions, memory: int, progress: Progress)
                 verdicts[spec] = judge_outliers(run, collection, spec, space)
             flagged = np.isin(collection.analyzed, verdicts[spec].rows[verdicts[spec].is_anomaly])
             studies[spec] = study(space, collection, flagged)
-            if not options.no_report:
-                chapters[spec] = chapter(run, collection, spec, space, studies[spec], verdicts[spec])
+            if report:
+                report.add_measure(spec, space, studies[spec], verdicts[spec])
             del space  # Otherwise two matrices would be in memory at once.
             progress.update(done, len(run.specs))
         nodes, manifest = run.nodes.num_rows, run.manifest
@@ -79,9 +78,8 @@ def analyze(run: Run, options: AnalysisOptions, memory: int, progress: Progress)
             f"{layout.ANOMALIES}/{_PART}": parquet_bytes(_anomaly_rows(collection, verdicts)),
             layout.SUMMARY: msgspec.json.format(msgspec.json.encode(summary)) + b"\n",
         }
-        if chapters:
-            origin = Origin(run.root.rstrip("/").rpartition("/")[2], run.manifest.reading, run.manifest.settings)
-            files[layout.REPORT] = render_page(page_content(collection, msgspec.to_builtins(summary), chapters, origin))
+        if report:
+            files[layout.REPORT] = report.render(summary, None)
     return Analysis(summary, files)
 
 

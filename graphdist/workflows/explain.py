@@ -1,116 +1,148 @@
-"""The nodes and edges that account for the distance between graphs, labels or clusters."""
+"""Finds the nodes and edges that account for the distance between graphs, labels or clusters."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from graphdist.analysis.anomalies.outliers import neighbors_needed
 from graphdist.analysis.explain.edge_changes import edge_changes
-from graphdist.analysis.explain.node_effects import NodeEffects, node_effects
+from graphdist.analysis.explain.effects import Effects
+from graphdist.analysis.explain.explanation import COMPONENT_THRESHOLD, EdgeShift, Explanation, NodeShare, Side
 from graphdist.analysis.explain.node_terms import Rows, excess_terms
+from graphdist.analysis.labels.model import Model
+from graphdist.analysis.labels.variables import Variable
+from graphdist.analysis.summary import LABEL
+from graphdist.distances.graph_set import GraphSet
 from graphdist.distances.pairwise import distance_matrix
 from graphdist.distances.rows import node_rows
+from graphdist.engines.engine import Engine
 from graphdist.errors import UsageError
 from graphdist.runs.run import Run
-from graphdist.workflows.lookup import Selection, select_graphs
-from graphdist.workflows.node_slabs import slab_products
+from graphdist.workflows.contrast import Contrast, named_edges, ranked_nodes
+from graphdist.workflows.lookup import Selection, find_column, find_graph, select_graphs
+from graphdist.workflows.nearest import nearest
 
 # The most graphs that a single graph is set against.
 REFERENCES = 5
+# Embeddings with this many entries in all are kept, as nearby graphs share their references.
+_EMBEDDED_ENTRIES = 1 << 24
 
 
-class NodeShare(Struct, omit_defaults=True):
-    node: str
-    share: float
-    name: str | None = None
-    effect: float | None = None
-    p: float | None = None
+def explain(
+    run: Run,
+    spec: str | None,
+    a: str | None = None,
+    b: str | None = None,
+    top: int = 10,
+    threshold: float = COMPONENT_THRESHOLD,
+    engine: Engine | None = None,
+) -> Explanation:
+    """Explain two graphs or groups, a label column, or one graph. With no name, explain the label.
 
-
-class EdgeShift(Struct, omit_defaults=True):
-    source: str
-    target: str
-    weight_a: float
-    weight_b: float
-    source_name: str | None = None
-    target_name: str | None = None
-    effect: float | None = None
-
-
-class Side(Struct):
-    kind: str
-    name: str
-    graphs: int
-    used: int  # the graphs behind the nodes and edges
-
-
-class Explanation(Struct):
-    measure: str
-    a: Side
-    b: Side
-    # The mean over the pairs across; None if a --neighbors run kept none of them.
-    distance: float | None
-    per_node: bool  # whether the measure is a sum over nodes
-    nodes: list[NodeShare]
-    edges: list[EdgeShift]
-
-
-def explain(run: Run, spec: str | None, a: str, b: str, edges: int = 10, sample: int = 200) -> Explanation:
-    """Every node that has a share, largest first, and the top edges. A group counts with at most `sample` graphs.
-
-    Between two graphs, a share is of the sum over nodes. Between a graph and a group, it is of the excess over the
-    terms within the group. Between two groups, it is of the summed effect sizes.
+    The result has every node that has a share, largest first, and the `top` edges.
     """
+    if engine is None:
+        from graphdist.engines.embedded.engine import EmbeddedEngine
+
+        engine = EmbeddedEngine()
     spec = run.choose(spec)
-    one, other = _disjoint(*select_graphs(run, spec, a, b))
-    grouped = min(len(one.positions), len(other.positions)) > 1
-    first, second = (_sample(side.positions, sample if grouped else REFERENCES) for side in (one, other))
-    per_node = run.measure(spec)[0].per_node
-    if not per_node:
-        nodes = []
-    elif grouped:
-        nodes = nodes_between(run, spec, first, second)
+    if a is not None and b is not None:
+        one, other = _disjoint(*select_graphs(run, spec, a, b))
+        if min(len(one.positions), len(other.positions)) == 1:
+            return _explain_graph(run, spec, one, other, top)
+        contrast = Contrast.of_groups(engine, run, one, other, top=top, threshold=threshold)
+    elif a is None or find_column(run, a):
+        if a is None and LABEL not in run.labels.column_names:
+            raise UsageError(f"{run.root} has no labels to explain; name a graph, or two graphs or clusters")
+        contrast = Contrast.of_column(engine, run, a or LABEL, top=top, threshold=threshold)
     else:
-        alone, references = sorted((first, second), key=len)
-        nodes = nodes_behind(run, spec, alone[0], references.tolist())
-    return Explanation(
-        spec,
-        Side(one.kind, one.name, len(one.positions), len(first)),
-        Side(other.kind, other.name, len(other.positions), len(second)),
-        _mean_distance(run, spec, one.positions, other.positions),
-        per_node,
-        nodes,
-        _edge_shifts(run, first, second, edges),
-    )
+        (one,) = select_graphs(run, spec, a)
+        if one.kind != "graph":
+            raise UsageError(f"name the graph or group to set {one.kind} {one.name} against")
+        return _explain_graph(run, spec, one, _nearest_graphs(engine, run, spec, one.name), top)
+    sides = [side.positions for side in contrast.sides or []]
+    return replace(contrast.explain(spec), distance=_mean_distance(run, spec, *sides) if sides else None)
+
+
+def against_references(
+    run: Run, spec: str, references: Mapping[int, Sequence[int]], top: int, top_nodes: int | None = None
+) -> Iterator[tuple[int, list[NodeShare], list[EdgeShift]]]:
+    """Yield each of some graphs with the nodes and the `top` edges that set it apart from its few references.
+
+    The graphs are read in one pass. An edge's `weight_b` is its mean in the references.
+    """
+    measure, frame = run.measure(spec)
+    graphs = dict(run.load_graphs({*references, *(other for others in references.values() for other in others)}))
+
+    @lru_cache(int(_EMBEDDED_ENTRIES // (measure.cost(frame, run.graphs["edges"].to_numpy().mean()).entries + 1)))
+    def rows(position: int) -> Rows:
+        return node_rows(measure, graphs[position], frame)
+
+    for position, others in references.items():
+        terms = excess_terms(rows(position), [*map(rows, others)], measure) if measure.per_node else np.zeros(0)
+        changes = edge_changes([graphs[position]], [graphs[other] for other in others], top)
+        edges = named_edges(run, *np.array([change[:2] for change in changes], np.intp).reshape(-1, 2).T)
+        for edge, change in zip(edges, changes, strict=True):
+            edge.weight_a, edge.weight_b = change.first, change.second
+        yield position, ranked_nodes(run, terms, top_nodes), edges
 
 
 def nodes_behind(
     run: Run, spec: str, position: int, references: Sequence[int], top: int | None = None
 ) -> list[NodeShare]:
-    """The nodes that set a graph apart from the first few references, such as its predecessors or its nearest.
-
-    It embeds at most REFERENCES + 1 graphs. A measure that is no sum over nodes gives none.
-    """
-    measure = run.measure(spec)[0]
-    references = references[:REFERENCES]
-    if not measure.per_node or not len(references):
-        return []
-    rows = dict(_embeddings(run, spec, [position, *references]))
-    return _ranked(run, excess_terms(rows[position], [rows[k] for k in references], measure), top=top)
+    return next(against_references(run, spec, {position: references[:REFERENCES]}, 1, top))[1] if references else []
 
 
-def nodes_between(
-    run: Run, spec: str, first: NDArray[Any], second: NDArray[Any], top: int | None = None
-) -> list[NodeShare]:
-    """The nodes at which two groups of graphs differ most, by effect size. The report shows them too."""
-    effects = _group_effects(run, spec, first, second)
-    return _ranked(run, effects.effect, effects.p, top)
+def nodes_between(run: Run, spec: str, first: Any, second: Any, top: int | None = None) -> list[NodeShare]:
+    from graphdist.engines.embedded.engine import EmbeddedEngine
+
+    engine, (measure, frame), loaded = EmbeddedEngine(), run.measure(spec), dict(run.load_graphs([*first, *second]))
+    graphs = GraphSet.in_memory(engine, [loaded[position] for position in (*first, *second)])
+    sides = Variable("", np.repeat([0, 1], [len(first), len(second)]), ["a", "b"])
+    design = Model().design(sides, np.arange(len(loaded)))
+    assert design is not None
+    effect, p = Effects.of(engine, graphs, frame, design).nodes(measure)
+    nodes = zip(ranked_nodes(run, effect, top), np.argsort(-effect, kind="stable"), strict=False)
+    return [replace(node, effect=float(effect[k]), p=float(p[k])) for node, k in nodes]
+
+
+def _explain_graph(run: Run, spec: str, one: Selection, other: Selection, top: int) -> Explanation:
+    """Set one graph against another, or against a seeded sample of a group."""
+    first, second = (
+        np.sort(np.random.default_rng(0).permutation(side.positions)[:REFERENCES]) for side in (one, other)
+    )
+    alone, references = sorted((first, second), key=len)
+    ((_, nodes, edges),) = against_references(run, spec, {int(alone[0]): references.tolist()}, top)
+    if alone is second:
+        edges = [replace(edge, weight_a=edge.weight_b, weight_b=edge.weight_a) for edge in edges]
+    measure, frame = run.measure(spec)
+    if len(references) == 1:
+        graphs = dict(run.load_graphs([first[0], second[0]]))
+        distance: float | None = float(
+            distance_matrix(None, measure, frame, [graphs[first[0]], graphs[second[0]]])[0, 1]
+        )
+    else:
+        distance = _mean_distance(run, spec, one.positions, other.positions)
+    a, b = (
+        Side(side.kind, side.name, len(side.positions), len(used)) for side, used in ((one, first), (other, second))
+    )
+    return Explanation(spec, a, b, distance, measure.per_node, nodes, edges)
+
+
+def _nearest_graphs(engine: Engine, run: Run, spec: str, graph: str) -> Selection:
+    """Select the neighbours that the graph is judged by as an outlier, or the first few of them."""
+    count = min(neighbors_needed(run.graphs.num_rows) or REFERENCES, REFERENCES)
+    if not (neighbors := nearest(engine, run, spec, graph, count, {}).neighbors):
+        raise UsageError(f"{run.root} has no other graph to set {graph} against")
+    return Selection("nearest", f"to {graph}", np.array([find_graph(run, found.neighbor) for found in neighbors]))
 
 
 def _disjoint(one: Selection, other: Selection) -> tuple[Selection, Selection]:
-    """Graphs on both sides count for the smaller one only."""
+    """Take the graphs that are on both sides out of the larger one."""
     if len(one.positions) > len(other.positions):
         return _disjoint(other, one)[::-1]
     if len(other.positions) == 1:
@@ -123,52 +155,10 @@ def _disjoint(one: Selection, other: Selection) -> tuple[Selection, Selection]:
     return one, other._replace(positions=rest)
 
 
-def _sample(positions: NDArray[Any], most: int) -> NDArray[Any]:
-    return np.sort(np.random.default_rng(0).permutation(positions)[:most])
-
-
-def _embeddings(run: Run, spec: str, positions: Sequence[int] | NDArray[Any]) -> Iterator[tuple[int, Rows]]:
-    measure, frame = run.measure(spec)
-    return ((position, node_rows(measure, graph, frame)) for position, graph in run.load_graphs(positions))
-
-
-def _group_effects(run: Run, spec: str, first: NDArray[Any], second: NDArray[Any]) -> NodeEffects:
-    measure, frame = run.measure(spec)
-    positions = np.union1d(first, second)
-    entries = measure.cost(frame, run.graphs["edges"].to_numpy()[positions].mean()).entries
-    products = slab_products(_embeddings(run, spec, positions), len(positions), frame.n, entries / frame.n)
-    return node_effects(products, np.isin(positions, first))
-
-
 def _mean_distance(run: Run, spec: str, first: NDArray[Any], second: NDArray[Any]) -> float | None:
-    if len(first) == len(second) == 1:
-        graphs = dict(run.load_graphs([first[0], second[0]]))
-        return float(distance_matrix(None, *run.measure(spec), [graphs[first[0]], graphs[second[0]]])[0, 1])
     side = np.isin(run.compared, first).astype(np.int8) - np.isin(run.compared, second)
     total, count = 0.0, 0
     for pairs in run.distances(spec).stream():
         across = pairs.distance[side[pairs.first] * side[pairs.second] < 0]
         total, count = total + float(across.sum()), count + len(across)
     return total / count if count else None
-
-
-def _ranked(
-    run: Run, terms: NDArray[np.float64], p: NDArray[np.float64] | None = None, top: int | None = None
-) -> list[NodeShare]:
-    ids, names, total = run.nodes["node"].to_pylist(), run.nodes["name"].to_pylist(), terms.sum()
-    order = np.argsort(-terms, kind="stable")[: np.count_nonzero(terms)][:top]
-    return [
-        NodeShare(ids[k], float(terms[k] / total), names[k], *(() if p is None else (float(terms[k]), float(p[k]))))
-        for k in order
-    ]
-
-
-def _edge_shifts(run: Run, first: NDArray[Any], second: NDArray[Any], top: int) -> list[EdgeShift]:
-    graphs = (
-        (in_first, graph) for in_first, side in ((True, first), (False, second)) for _, graph in run.load_graphs(side)
-    )
-    ids, names = run.nodes["node"].to_pylist(), run.nodes["name"].to_pylist()
-    return [
-        EdgeShift(ids[source], ids[target], weight_a, weight_b, names[source], names[target], effect)
-        for source, target, weight_a, weight_b, effect in edge_changes(graphs, top)
-    ]

@@ -22,8 +22,10 @@ def test_groups(cli, run, stack, spec, sides):
     assert sum(node["share"] for node in found["nodes"]) == pytest.approx(1)
     across = distances_of(stack, spec)[:10, 15 if "g15" in sides else slice(10, None)]
     assert found["distance"] == pytest.approx(across.mean(), rel=1e-5)
-    if "g15" not in sides:
+    if sides == ("calm", "busy"):
         assert max(node["p"] for node in found["nodes"][:6]) < 0.01
+    else:
+        assert not any("p" in item for item in found["nodes"] + found["edges"])
 
 
 def test_when_there_are_no_nodes_to_name(cli, run):

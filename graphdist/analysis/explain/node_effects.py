@@ -1,66 +1,60 @@
-"""At which nodes two groups of graphs differ."""
+"""Tests every node: how much of the variance of its row in the embeddings a label explains."""
 
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+from graphdist.analysis.codes import Floats
+from graphdist.analysis.explain.permuted import PermutedDesign, corrected_p
+from graphdist.analysis.explain.slabs import Slab
+from graphdist.analysis.labels.design import ROUNDING, explained_squares
+from graphdist.analysis.labels.permanova import quadratic_forms
 
-PERMUTATIONS = 999
-# Relative differences below this are rounding.
-_ROUNDING = 1e-9
-
-
-class NodeEffects(NamedTuple):
-    effect: NDArray[np.float64]  # R²: the share of the variance of a node's row that lies between the groups
-    p: NDArray[np.float64]  # corrected for all nodes
-
-
-def node_effects(products: Iterable[NDArray[np.float64]], in_first: NDArray[np.bool_]) -> NodeEffects:
-    """Test every node, given `row_products` of consecutive slabs of nodes and the graphs of the first group.
-
-    The p is Westfall and Young's: the share of shuffles of the groups in which any node at all stands out as much.
-    Each node is first standardised by its own shuffles, or the nodes with few edges would set the bar for all.
-    """
-    random = np.random.default_rng(0)
-    shuffled = random.permuted(np.tile(in_first, (PERMUTATIONS, 1)), axis=1)
-    contrasts = np.vstack([in_first, shuffled]).T - in_first.mean()
-    contrasts /= np.linalg.norm(contrasts[:, 0])
-    effects, observed, largest = [], [], np.zeros(PERMUTATIONS + 1)
-    for gram in products:
-        squares = np.trace(gram, axis1=1, axis2=2)
-        total = squares - gram.sum(axis=(1, 2)) / len(in_first)
-        projected = (gram.reshape(-1, len(in_first)) @ contrasts).reshape(len(gram), *contrasts.shape)
-        between = np.einsum("ngp,gp->np", projected, contrasts)
-        explained = np.clip(between / np.where(total > _ROUNDING * squares, total, np.inf)[:, None], 0, 1)
-        spread = explained.std(axis=1, keepdims=True)
-        standard = (explained - explained.mean(axis=1, keepdims=True)) / np.where(spread > _ROUNDING, spread, np.inf)
-        effects.append(explained[:, 0].copy())
-        observed.append(standard[:, 0].copy())
-        np.maximum(largest, standard.max(axis=0), out=largest)
-    below = np.searchsorted(np.sort(largest), np.concatenate(observed) - _ROUNDING)
-    return NodeEffects(np.concatenate(effects), (len(largest) - below) / len(largest))
+# The bytes that a slab's test takes for each node and permutation.
+BYTES_PER_STATISTIC = 16
+# Rounding must not be magnified into an effect, so a node whose statistic varies by less than this counts as constant.
+_LEAST_SPREAD = 50 * ROUNDING
 
 
-def row_products(slabs: Sequence[NDArray[Any] | csr_array]) -> NDArray[np.float64]:
-    """For each node of a slab, the inner products of its rows in every two graphs, about some origin."""
-    if all(isinstance(slab, np.ndarray) for slab in slabs):
-        rows = np.stack(slabs, axis=1, dtype=np.float64)
-        rows -= rows.mean(axis=1, keepdims=True)
-        return rows @ rows.swapaxes(1, 2)
+class NodeTests(NamedTuple):
+    """The nodes of one slab. `largest` is their highest standardized statistic under each permutation."""
 
-    from scipy.sparse import csr_array, vstack
+    nodes: NDArray[Any]
+    effect: Floats
+    statistic: Floats
+    largest: Floats
 
-    graphs, (nodes, width) = len(slabs), slabs[0].shape
-    entries = vstack([csr_array(slab) for slab in slabs], dtype=np.float64).tocoo()
-    graph, node = np.divmod(entries.row.astype(np.int64), nodes)
-    # With columns of its own for each node, the one product is block diagonal.
-    cells, columns = np.unique(node * width + entries.col, return_inverse=True)
-    apart = csr_array((entries.data, (node * graphs + graph, columns)), shape=(nodes * graphs, len(cells)))
-    blocks = (apart @ apart.T).tocoo()
-    products = np.zeros((nodes * graphs, graphs))
-    products[blocks.row, blocks.col % graphs] = blocks.data
-    return products.reshape(nodes, graphs, graphs)
+
+def node_tests(permuted: PermutedDesign, slab: Slab) -> NodeTests:
+    """Test a slab's nodes. Each is standardized by its own permutations, or those with few edges would set the bar."""
+    nodes, owners = np.unique(slab.items, return_inverse=True)
+    explained, total = np.zeros((len(permuted.contrasts), len(nodes))), np.zeros(len(nodes))
+    graphs, width = slab.values.shape[0], len(owners) // len(nodes)
+    # With few graphs, the inner products of a node's long rows are much smaller than the rows.
+    by_products = isinstance(slab.values, np.ndarray) and 2 * graphs < width
+    for columns in permuted.prepared(slab.values, width if by_products else None):
+        own, starts = np.unique(owners[columns.places], return_index=True)
+        total[own] += np.add.reduceat(columns.total, starts)
+        if by_products:
+            explained[:, own[0]] = quadratic_forms(columns.values @ columns.values.T, permuted.contrasts)
+        else:
+            explained[:, own] += np.add.reduceat(explained_squares(permuted.contrasts, columns.values), starts, axis=1)
+    explained /= np.where(total > 0, total, np.inf)
+    effect = np.clip(explained[0].round(7), 0, 1)
+    mean, spread = explained.mean(axis=0), explained.std(axis=0)
+    explained -= mean
+    explained /= np.where(spread > _LEAST_SPREAD * np.maximum(mean, 1e-7), spread, np.inf)
+    return NodeTests(nodes, effect, explained[0].copy(), explained.max(axis=1))
+
+
+def node_effects(slabs: Sequence[NodeTests], count: int) -> tuple[Floats, Floats]:
+    """Return the partial R² of each of `count` nodes, and its p corrected for all nodes."""
+    effect, p = np.zeros(count), np.ones(count)
+    for slab in slabs:
+        effect[slab.nodes] = slab.effect
+    if slabs:
+        nodes, _, statistic, _ = (np.concatenate(parts) for parts in zip(*slabs, strict=True))
+        p[nodes] = corrected_p(statistic, np.max([slab.largest for slab in slabs], axis=0))
+    return effect, p

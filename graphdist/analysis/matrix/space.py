@@ -63,6 +63,8 @@ class HeldSpace:
 
 def open_space(distances: Distances, members: NDArray[Any], order: NDArray[Any], neighbors: int, memory: int) -> Space:
     """Read the distances among `members` once. If they do not fit, hold the first graphs of `order`."""
+    if not len(members):
+        return HeldSpace(np.zeros((0, 0)), 0)
     capacity = max(math.isqrt(memory // _BUDGET_PER_CELL), _FEWEST_HELD)
     if len(members) <= capacity:
         return HeldSpace(distances.matrix(None if len(members) == distances.count else members), neighbors)
