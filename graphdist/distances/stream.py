@@ -25,7 +25,7 @@ from graphdist.measures.pair_measure import PairMeasure
 
 _CORRECTIONS = pa.schema([("key", pa.int32()), ("graphs", pa.binary()), ("sums", pa.binary())])
 _CHUNK_BYTES = 32 << 20
-_MOST_NEW_BYTES = 256 << 20
+_MOST_NEW_BYTES = 512 << 20  # they pass through the driver
 
 
 def streamed_plan(engine: Engine, layout: CellLayout, roster: Roster, old: int, among_new: bool) -> Plan | None:

@@ -89,6 +89,19 @@ def append(inputs, scratch):
     report("`simrank`, 10 graphs onto ds2-1000x500", "all anew", whole, "append", added)
 
 
+def append_memory(inputs, scratch):
+    """An append streams the stored embeddings, so five times as many should take no more memory."""
+    path, _ = shapes.make("ds2-1010x400", inputs)
+    pq.write_table(pq.read_table(path, filters=[("graph", ">=", 1000)]), scratch / "new.parquet")
+    added = []
+    for count in (200, 1000):
+        pq.write_table(pq.read_table(path, filters=[("graph", "<", count)]), scratch / "old.parquet")
+        distances(scratch / "old.parquet", scratch / "run", "gsim")
+        command = "append", scratch / "new.parquet", "--out", scratch / "run", "--no-analysis"
+        added.append(stopwatch.timed("graphdist", *command))
+    stopwatch.row("`gsim`, 10 graphs of 400 nodes", f"onto 200: {added[0]}", f"onto 1,000: {added[1]}", "")
+
+
 def syrk(inputs, scratch):
     """The compare stage stacks, centres and checks its rows; the bare product is given them ready."""
     rows = np.random.default_rng(0).random((1000, 8, 32768), np.float32)
@@ -145,7 +158,7 @@ def few_edges(inputs, scratch):
 
 
 def main():
-    races = {race.__name__: race for race in (syrk, neighbors, few_edges, append, cores, memory, spark)}
+    races = {race.__name__: race for race in (syrk, neighbors, few_edges, append, append_memory, cores, memory, spark)}
     parser = stopwatch.parser(__doc__)
     parser.add_argument("--only", action="append", choices=races)
     arguments = parser.parse_args()

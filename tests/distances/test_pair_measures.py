@@ -1,5 +1,6 @@
 """Measures that need both graphs at once."""
 
+import json
 import time
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from graphdist.distances.route import FittedMeasure
 from graphdist.engines.embedded.engine import EmbeddedEngine
 from graphdist.errors import InputError, TooLargeError
 from graphdist.graphs.graph import Graph
+from graphdist.measures import registry
 from graphdist.measures.measure import Frame
 from graphdist.measures.pair_measure import PairMeasure
 
@@ -44,6 +46,20 @@ def test_a_function_that_takes_signs_through_the_python_functions():
     assert graphdist.distance(MATRICES[0], MATRICES[3], measure, directed=True) == pytest.approx(wanted[0, 3])
     estimator = graphdist.GraphDistance(measure, directed=True).fit(list(MATRICES[:9]))
     np.testing.assert_allclose(estimator.transform(list(MATRICES[9:])), wanted[9:, :9])
+
+
+def test_run_append_and_nearest(cli, tmp_path, monkeypatch):
+    monkeypatch.setitem(registry._registered, "norm", spectral_norm_measure())
+    paths = [tmp_path / name for name in ("old", "new")]
+    for folder, numbers in zip(paths, (range(12), range(12, 16)), strict=True):
+        folder.mkdir()
+        for number in numbers:
+            np.save(folder / f"g{number}.npy", MATRICES[number])
+    cli("run", paths[0], "--out", out := tmp_path / "out", "--measure", "norm", "--directed")
+    found = json.loads(cli("nearest", out, paths[1] / "g12.npy", "--json").out)["neighbors"]
+    np.testing.assert_allclose([each["distance"] for each in found], np.sort(SPLIT[12, :12])[:10])
+    cli("append", paths[1], "--out", out)
+    np.testing.assert_allclose(graphdist.open(out).matrix(), SPLIT)
 
 
 def test_listed_pairs_and_neighbors():
