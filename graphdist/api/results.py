@@ -94,9 +94,15 @@ class Results:
         """Give each graph's nearest graphs, in a run made with --neighbors."""
         return self._rows(layout.NEIGHBORS, measure, "use matrix(), or run it with --neighbors")
 
-    def explain(self, a: str, b: str, measure: str | None = None) -> dict[str, Any]:
-        """Give what `graphdist explain --json` prints: the nodes and edges that set graphs or groups apart."""
-        return msgspec.to_builtins(self._read(lambda run: explain(run, measure, str(a), str(b))))
+    def explain(
+        self, a: str | None = None, b: str | None = None, measure: str | None = None, *, top: int = 10
+    ) -> dict[str, Any]:
+        """Give what `graphdist explain --json` prints: the nodes and the `top` edges behind a difference.
+
+        Two names are graphs, labels or clusters. One name is a graph or a label column, and none stands for the label.
+        """
+        first, second = (None if name is None else str(name) for name in (a, b))
+        return msgspec.to_builtins(self._read(lambda run: explain(run, measure, first, second, top)))
 
     def _read[Result](self, read: Callable[[Run], Result]) -> Result:
         return read_run(RoutingStore(), self.folder, read)

@@ -2,7 +2,7 @@
 
 import io
 import shutil
-from contextlib import redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout
 
 import numpy as np
 import pandas as pd
@@ -15,8 +15,8 @@ READING = ["--window", "1d", "--directed"]
 
 
 def command(*arguments):
-    with redirect_stdout(io.StringIO()):
-        assert execute([*map(str, arguments), "--quiet"]) == 0
+    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+        assert execute(list(map(str, arguments))) == 0, arguments
 
 
 def events(day):
