@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
@@ -31,11 +30,8 @@ from graphdist.readers.options import ReadOptions
 from graphdist.readers.rules.alignment import Alignment, Origin, Precedent, align
 from graphdist.readers.rules.arrays import array_graphs
 from graphdist.readers.rules.indexing import Rows, finished_cells, finished_graph, index_numbers, on_index
-from graphdist.readers.rules.matrices import as_stack, matrices_at_once, stack_edges
+from graphdist.readers.rules.matrices import as_stack, stack_edges
 from graphdist.readers.rules.merging import joined_rows
-
-# Threads are worth starting for this many cells in all, and each task takes about this many.
-_THREADED_CELLS = 1 << 21
 
 
 @dataclass(frozen=True)
@@ -103,7 +99,7 @@ def _members(graphs: Any, options: ReadOptions, ids: NodeIds) -> tuple[list[Any]
     if not names:
         raise InputError("there are no graphs; give at least one")
     if is_square and is_stackable(values):
-        return names, _matrix_members(values, names, options)
+        return names, _stacked_members(stack_edges(values, options, name_of=names.__getitem__), names, options)
     reader = None
     if sources := [graph for graph in values if _is_path_or_table(graph, options)]:
         from graphdist.api.sources import SingleGraphReader
@@ -118,22 +114,6 @@ def _members(graphs: Any, options: ReadOptions, ids: NodeIds) -> tuple[list[Any]
                 parts = [graph_edges(graph, options, ids)]
         members.append(_Member(name, parts, options_for(graph, options)))
     return names, members
-
-
-def _matrix_members(matrices: Any, names: Sequence[Any], options: ReadOptions) -> list[_Member]:
-    """Read dense matrices of one shape, several at a time and on all cores."""
-    n = len(matrices[0])
-    step = matrices_at_once(n) * max(1, _THREADED_CELLS // (matrices_at_once(n) * max(n, 1) ** 2))
-
-    def read(start: int) -> list[_Member]:
-        own = names[start : start + step]
-        parts = stack_edges(matrices[start : start + step], options, name_of=own.__getitem__)
-        return _stacked_members(parts, own, options)
-
-    if len(matrices) <= step:
-        return read(0)
-    with ThreadPoolExecutor(os.process_cpu_count()) as pool:
-        return [member for members in pool.map(read, range(0, len(matrices), step)) for member in members]
 
 
 def _stacked_members(parts: Iterable[Edges], names: Sequence[Any], options: ReadOptions) -> list[_Member]:

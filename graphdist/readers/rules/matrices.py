@@ -4,9 +4,13 @@ A symmetric matrix gives its lower triangle, or if it is symmetric only up to ro
 transpose. A diagonal of ones, NaN or infinity is left out here; the collection decides whether ones come back.
 """
 
+import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
+from itertools import batched, chain
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -31,6 +35,7 @@ _NOISE = 1e-12
 _EXACT_COUNTS = 1 << 24
 # Small matrices are checked together, in runs that stay in the processor's cache.
 _CELLS_AT_ONCE = 1 << 17
+_THREADED_CELLS, _RUNS_PER_TASK = 1 << 22, 8
 # A large matrix that is filled less than this is quicker to read by its entries.
 _SPARSE_FILL = 1 / 20
 
@@ -57,16 +62,30 @@ def stack_edges(
     kind, shape, dtype = kinds.pop()
     is_uniform = not kinds and issubclass(kind, np.ndarray) and dtype.kind in "biuf" and shape[1:] == shape[:1] != ()
     step = matrices_at_once(shape[0]) if is_uniform else 1
-    for start in range(0, len(stack), step):
+
+    def read(start: int) -> Iterator[Edges]:
         run = stack[start : start + step]
         if len(run) > 1 and (edges := _alike(np.asarray(run), _nodes(shape[0], names), names is None, options)):
             yield edges
-            continue
+            return
         for place, matrix in enumerate(run, start):
             try:
                 yield matrix_edges(matrix, options, names)
             except InputError as error:
                 raise InputError(f"graph {name_of(place)}: {error}") from None
+
+    starts = range(0, len(stack), step)
+    if not is_uniform or len(stack) * prod(shape) < _THREADED_CELLS:
+        yield from chain.from_iterable(map(read, starts))
+        return
+    # One file is one task, so a large stack would leave the other cores idle.
+    cores = os.process_cpu_count() or 1
+    with ThreadPoolExecutor(cores) as pool:
+        tasks = batched(starts, _RUNS_PER_TASK, strict=False)
+        for parts in pool.map(
+            lambda task: [part for start in task for part in read(start)], tasks, buffersize=4 * cores
+        ):
+            yield from parts
 
 
 def matrices_at_once(n: int) -> int:
