@@ -47,11 +47,12 @@ def command(config: str | None, **values: Any) -> None:
     if not inputs:
         raise UsageError("inspect needs an INPUT: a file, a folder or a glob")
     measures = {spec: parse_measure(spec) for spec in compare.measure or BUILT_IN}
+    reading = select(ReadOptions, settings)
     with open_engine(select(EngineOptions, settings)) as engine:
-        aside = [labelling.labels, labelling.node_names]
-        collection = ingest(engine, inputs, select(ReadOptions, settings), aside=aside)
-        labels = resolve_labels(engine.store, collection.graphs, labelling)
-        display_names(engine.store, collection.nodes, labelling)
+        aside = [labelling.labels, labelling.node_names, labelling.graph_names]
+        collection = ingest(engine, inputs, reading, aside=aside)
+        labels = resolve_labels(engine.store, collection.graphs, labelling, reading.encoding)
+        display_names(engine.store, collection.nodes, labelling, reading.encoding)
         for line in collection.reading:
             click.echo(printable(line))
         click.echo()
@@ -62,6 +63,8 @@ def command(config: str | None, **values: Any) -> None:
 
 
 def _facts(collection: Collection, inspection: Inspection, labels: pa.Table) -> Iterator[tuple[str, str]]:
+    from graphdist.readers.labels.resolve import GRAPH_NAME
+
     ids, edges = collection.graphs["graph"].to_pylist(), collection.graphs["edges"].to_pylist()
 
     def some(names: Sequence[str]) -> str:
@@ -88,7 +91,7 @@ def _facts(collection: Collection, inspection: Inspection, labels: pa.Table) -> 
     yield "labels", some([f"{label} ({count:,})" for label, count in groups])
     if given:
         yield "no label", some([graph for graph, label in zip(ids, given, strict=True) if label is None])
-    if others := [name for name in labels.column_names if name != "label"]:
+    if others := [name for name in labels.column_names if name not in ("label", GRAPH_NAME)]:
         yield "label columns", listing(others)
 
 

@@ -3,13 +3,16 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import groupby, pairwise
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from graphdist import errors
 from graphdist.engines.engine import Batches, Data, Engine
 from graphdist.errors import GraphdistError, InputError
+from graphdist.graphs.binary import binary_bytes, binary_values
 from graphdist.ingest.fragments import FRAGMENT, Note, fragment, regrouped, remark
 from graphdist.ingest.logs.parsing import Findings, finished_blocks, finished_files, fragment_rows
 from graphdist.readers.files import ARCHIVES, Source, split_name
@@ -179,11 +182,17 @@ def _by_file(batch: pa.RecordBatch) -> Iterator[tuple[int, pa.RecordBatch]]:
 
 def _from_bytes(files: Mapping[int, Source], unended: Unended, parser: Parser, pieces: Pieces) -> Findings:
     contents = (
-        (number, files[number], content)
+        (number, files[number], _content(files[number], content) if unended is None else content.tobytes())
         for _, batch in pieces
-        for number, content in zip(batch[FILE].to_pylist(), batch[CONTENT].to_pylist(), strict=True)
+        for number, content in zip(batch[FILE].to_pylist(), binary_values(batch[CONTENT]), strict=True)
     )
     return parser.files(contents) if unended is None else finished_files(parser.files, contents, unended)
+
+
+def _content(source: Source, content: NDArray[np.uint8]) -> bytes:
+    """Copy a file out of its batch, unless it is a NumPy array, whose reader needs only a view."""
+    is_array = source.path.endswith(".npy") and content[:6].tobytes() == b"\x93NUMPY"
+    return cast(bytes, content.data) if is_array else content.tobytes()
 
 
 def _from_lines(
@@ -206,7 +215,4 @@ def _columns_of(source: Source, options: ReadOptions, schema: pa.Schema) -> list
 
 
 def _joined(lines: pa.Array) -> bytes:
-    width = np.int64 if lines.type in (pa.large_string(), pa.large_binary()) else np.int32
-    _, offsets, content = lines.buffers()
-    start, stop = np.frombuffer(offsets, width)[[lines.offset, lines.offset + len(lines)]]
-    return content[start:stop].to_pybytes()
+    return binary_bytes(lines.cast(pa.large_binary()))[0].tobytes()

@@ -48,9 +48,13 @@ class _Recoding(io.RawIOBase):
 
 def opened(content: bytes, name: str, encoding: str | None = None) -> IO[bytes]:
     """Open a file's content, decompressed as its name says, and turned from `encoding` into UTF-8."""
+    return recoded(decompressed(content, name) or io.BytesIO(content), name, encoding)
+
+
+def decompressed(content: bytes, name: str) -> io.BufferedReader | None:
+    """Open a file's content if its name says that it is compressed."""
     compression = ".gz" if name.lower().endswith(".tgz") else split_name(name).compression
-    stream = io.BufferedReader(_Expanding(content, name, compression)) if compression else io.BytesIO(content)
-    return recoded(stream, name, encoding)
+    return io.BufferedReader(_Expanding(content, name, compression)) if compression else None
 
 
 def recoded(stream: IO[bytes], name: str, encoding: str | None) -> IO[bytes]:

@@ -22,7 +22,7 @@ from graphdist.storage.store import Store
 
 _WITNESSES = 20
 _LARGEST_PACKED_BYTES = 4 << 20
-_LEAST_ROWS = 4
+_LEAST_ROWS = 3
 
 
 class Head(NamedTuple):
@@ -76,33 +76,47 @@ def refuse_hidden_header(store: Store, sources: Sequence[Source], options: ReadO
     if options.header is not None or options.window or options.format not in (None, "edges"):
         return
     first: list[str] = []
-    others: list[set[tuple[str, ...]]] = []
+    others: list[list[list[str]]] = []
     for source, text, sample in _text_heads(store, sources, options):
         try:
-            layout = edge_layout(sample, options, source.partitions)
+            is_matrix = evident_form(sample, source, options) == "matrix"
+            layout = None if is_matrix else edge_layout(sample, options, source.partitions)
         except GraphdistError:
             return
-        number, row = next((entry for entry in sample.rows.items() if entry[0] >= len(layout.above)), (0, []))
-        if layout.headed or row != (first := first or row) or evident_form(sample, source, options) == "matrix":
+        if not layout or layout.headed:
             return
-        below = text.decode(errors="replace").splitlines()[number + 1 :]
-        numbers_columns = default_prefix(row) == "" and sample.delimiter != " "
-        if not (numbers_columns or _are_unseen_words(row, layout, below)):
+        row, below = sample.rows[len(layout.above)], text.decode(errors="replace").splitlines()[len(layout.above) + 1 :]
+        first = first or row
+        numbered = default_prefix(row) == "" and sample.delimiter != " "
+        if row != first or not (numbered or _are_unseen_words(row, layout, below)):
             return
-        # One file shows little: the first edge of a large sparse graph often shares no node with the next ones.
-        alone_enough = len(below) >= _LEAST_ROWS - 1 and ("graph" in layout.roles or len(text) < HEAD_BYTES // 2)
-        others.append({tuple(split_fields(line, sample.delimiter)) for line in below if line})
+        others.append([split_fields(line, sample.delimiter) for line in below if line])
     if not others:
         return
-    if numbers_columns:
-        repeated = any(row[:2] == ("0", "1") for rows in others for row in rows)
-        only_shared = len(others) > 1 and min(map(len, others)) >= _LEAST_ROWS and not set.intersection(*others)
-        suspect = repeated or only_shared
+    if numbered:
+        suspect = _may_number_columns(first, others)
     else:
-        suspect = len(others) > 1 or alone_enough
+        # One file shows little: the first edge of a large sparse graph often shares no node with the next ones.
+        suspect = len(others) > 1 or (
+            len(below) >= _LEAST_ROWS and ("graph" in layout.roles or len(text) < HEAD_BYTES // 2)
+        )
     if suspect:
         where = "the files begin" if len(others) > 1 else f"{source.shown} begins"
         raise InputError(f"{where} with {', '.join(first)[:80]}, which may be a header or an edge; {SAY_HEADER}")
+
+
+def _may_number_columns(first: list[str], others: Sequence[list[list[str]]]) -> bool:
+    """Say whether `0,1` may be pandas' header, given the other rows of each file.
+
+    As an edge, it begins every file only if the graphs are alike and their edges are listed in order.
+    """
+    if any(row[:2] == first[:2] for rows in others for row in rows):
+        return True
+    if len(others) < 2 or max(map(len, others)) <= _LEAST_ROWS:
+        return False
+    in_order = all({"0", "1"} & set(rows[0]) for rows in others if rows)
+    alike = set.intersection(*(set(map(tuple, rows)) for rows in others))
+    return len(first) > 2 or not (in_order and alike)
 
 
 def _are_unseen_words(row: list[str], layout: Layout, below: Sequence[str]) -> bool:

@@ -1,18 +1,18 @@
 """Parse the bytes of files into Edges. Both engines run this parser."""
 
+import io
 import pkgutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from io import BufferedReader
 from itertools import chain, groupby
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from graphdist.errors import InputError, TooLargeError
-from graphdist.readers.compression import archive_members, joined, opened, read_whole, recoded
+from graphdist.readers.compression import archive_members, decompressed, joined, read_whole, recoded
 from graphdist.readers.edges import BadRow, Direction, Edges
 from graphdist.readers.files import ARCHIVES, Source, is_wanted, member_patterns, split_name
 from graphdist.readers.formats.parquet import batch_columns, needed_columns, open_parquet, parquet_batches, table_roles
@@ -26,13 +26,13 @@ from graphdist.readers.rules.columns import Roles, describe, listing
 from graphdist.readers.text.delimited import line_blocks, looks_like_times, parse_block, without_top
 from graphdist.readers.text.layout import Layout, edge_layout
 from graphdist.readers.text.lines import DELIMITERS, head_sample
-from graphdist.readers.text.matrix import text_form, text_matrix
+from graphdist.readers.text.matrix import plain_matrix, text_form, text_graphs
 from graphdist.readers.text.side_files import refuse_side_table
 from graphdist.readers.text.small_files import File, SmallFiles
 from graphdist.storage.parquet import arrow_reader
 
-FORMATS = (".npy", ".npz", ".mat", ".mtx", ".graphml", ".gexf", ".gml", ".net", ".paj", ".xlsx", ".json")
 EMPTY = "empty"
+_TEXT_MATRIX = "matrix as text"
 _BAD_ROWS_SHOWN = 3
 
 
@@ -133,18 +133,18 @@ class Parser:
         if not content:
             yield empty_file(number, source)
             return
-        name, stream = source.shown, opened(content, source.shown)
-        compressed = isinstance(stream, BufferedReader)
-        found = recognise(source.path, stream.peek(SIGNATURE_BYTES) if compressed else content)
+        name = source.shown
+        stream = decompressed(content, name)
+        found = recognise(source.path, stream.peek(SIGNATURE_BYTES) if stream else content)
         if found and found.advice:
             raise InputError(f"{name}: {found.refusal}")
         encoding = None if found and found.binary else self.options.encoding
+        decoded = recoded(stream or io.BytesIO(content), name, encoding) if stream or encoding else None
         try:
             if not found:
-                yield from self._text(number, source, line_blocks(recoded(stream, name, encoding), name), waiting)
+                yield from self._text(number, source, decoded or content, waiting)
                 return
-            if compressed or encoding:
-                content = read_whole(recoded(stream, name, encoding), name)
+            content = read_whole(decoded, name) if decoded else content
             if found is PARQUET:
                 yield from self._parquet(number, source, content)
             elif found is WORKBOOK:
@@ -171,8 +171,7 @@ class Parser:
                 raise InputError(f"{source.shown}: --window needs a table of events, with a time column")
             else:
                 for edges in run:
-                    described = f"{found.name}: {edges.detail}" if edges.detail else found.name
-                    yield Parsed(edges, [number], [source.shown], described)
+                    yield Parsed(edges, [number], [source.shown], _with_detail(found.name, edges))
 
     def _parquet(self, number: int, source: Source, content: bytes) -> Iterator[Parsed]:
         file = open_parquet(arrow_reader(content), source.shown)
@@ -196,7 +195,7 @@ class Parser:
             # With an extension, a dot in the title stays part of the graph's id.
             sheet = source._replace(path=f"{source.path}/{title}.sheet", named=bool(wanted))
             try:
-                read[title] = list(self._text(number, sheet, iter([as_text(rows)])))
+                read[title] = list(self._text(number, sheet, as_text(rows)))
             except InputError as error:
                 if len(found) == 1 or wanted:
                     raise
@@ -215,9 +214,18 @@ class Parser:
             raise NotAGraph(f"{source.shown}: none of its sheets holds edges or a matrix")
 
     def _text(
-        self, number: int, source: Source, blocks: Iterator[bytes], waiting: SmallFiles | None = None
+        self, number: int, source: Source, text: bytes | IO[bytes], waiting: SmallFiles | None = None
     ) -> Iterator[Parsed]:
-        name, first = source.shown, next(blocks, b"")
+        name = source.shown
+        blocks = line_blocks(io.BytesIO(text) if isinstance(text, bytes) else text, name)
+        first, second = next(blocks, b""), None if isinstance(text, bytes) else next(blocks, None)
+        blocks = chain([second], blocks) if second else blocks
+        with naming(name):
+            # Sampling a wide matrix would cost more than reading it.
+            plain = None if second else plain_matrix(text if isinstance(text, bytes) else first, source, self.options)
+        if plain:
+            yield Parsed(plain, [number], [name], _TEXT_MATRIX)
+            return
         with naming(name):
             sample = head_sample(first)
             if sample.rows:
@@ -229,10 +237,10 @@ class Parser:
             if waiting:
                 waiting.expect(layout, source, first)
         elif kind:
-            content = joined(chain([first], blocks), name)
+            content = text if isinstance(text, bytes) else joined(chain([first], blocks), name)
             with naming(name):
-                edges = text_matrix(content, sample, self.options)
-            yield Parsed(edges, [number], [name], "matrix as text")
+                for edges in text_graphs(content, sample, self.options):
+                    yield Parsed(edges, [number], [name], _with_detail(_TEXT_MATRIX, edges))
         elif next(blocks, None):
             raise InputError(f"{name} has only blank lines and comments in its first {len(first) >> 20} MB")
         else:
@@ -264,6 +272,10 @@ def _text_parsed(edges: Edges, files: list[int], paths: list[str], layout: Layou
     described = f"text with {DELIMITERS[layout.delimiter]}: {_described(layout.roles, layout.names, edges)}"
     described += f"; declared {layout.declared}" if layout.declared else ""
     return Parsed(edges, files, paths, described, "time" in layout.roles)
+
+
+def _with_detail(format_name: str, edges: Edges) -> str:
+    return f"{format_name}: {edges.detail}" if edges.detail else format_name
 
 
 def _described(roles: Roles, names: Sequence[str], edges: Edges) -> str:

@@ -119,3 +119,11 @@ def test_rows_between_layers_are_no_edges(tmp_path, top, columns):
     text = top + "7 1 8 1 2\n8 1 9 1 3\n7 2 9 2 4\n7 1 7 2 1\n"
     graphs = read(write(tmp_path, {"m.edges": text}), columns=columns)
     assert graphs == {"1": {("7", "8"): 2, ("8", "9"): 3}, "2": {("7", "9"): 4}}
+
+
+def test_the_numbers_that_pandas_writes_above_numeric_ids_are_asked_about(tmp_path):
+    rings = {f"g{n}.csv": "".join(f"{k},{(k + 1) % n}\n" for k in range(n)) for n in (6, 7)}
+    assert [len(edges) for edges in read(write(tmp_path, rings)).values()] == [6, 7]
+    for rows in ["0,1\n1,2\n2,3\n", "4,5\n1,2\n2,3\n3,4\n"]:
+        with pytest.raises(InputError, match="--header or --no-header"):
+            read(write(tmp_path, dict.fromkeys(rings, "0,1\n" + rows)))

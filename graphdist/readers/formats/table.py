@@ -83,7 +83,7 @@ _BY_EXTENSION = {extension: entry for entry in FORMATS for extension in entry.ex
 
 def recognise(path: str, head: bytes) -> Format | None:
     """Find a file's format from its first bytes, or else from its extension. None stands for delimited text."""
-    head = head[:SIGNATURE_BYTES].removeprefix(b"\xef\xbb\xbf")
+    head = bytes(head[:SIGNATURE_BYTES]).removeprefix(b"\xef\xbb\xbf")
     named = _BY_EXTENSION.get(split_name(path).extension)
     if found := _signatures().match(head):
         signed = FORMATS[int(str(found.lastgroup)[1:])]
