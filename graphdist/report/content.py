@@ -10,11 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphdist import __version__
-from graphdist.analysis.anomalies import scores as anomaly_scores
 from graphdist.analysis.codes import encode
-from graphdist.analysis.findings import size_of
 from graphdist.analysis.inputs import LABEL, AnalysisInput
 from graphdist.analysis.study import Study
+from graphdist.analysis.wording import size_of
 from graphdist.report.figures import Figure, rounded
 
 _LONGEST_NAME = 100
@@ -74,7 +73,7 @@ def page_content(
         "settings": [("--" + key.replace("_", "-"), _setting(value)) for key, value in settings],
         "sequence": collection.sequence,
         "timezone": timezone,
-        "threshold": anomaly_scores.THRESHOLD,
+        "threshold": summary.get("alerts", {}).get("threshold", 3.29),
         "clustering": summary["clustering"],
         "analyzed": len(collection.analyzed),
         "compared": len(collection.compared),
