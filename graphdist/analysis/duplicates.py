@@ -29,7 +29,9 @@ def near_duplicates(neighbors: Neighbors, volume: Floats, most: int) -> list[tup
     typical = min(np.median(nearest[nearest > 0]), 0.999) if nearest.any() else 0.999
     dimensions = np.log(1 - 0.5 ** (1 / (kept - 1))) / np.log(typical)
     ratio = min((_FALSE_ALARMS / (count * (kept - 1))) ** (1 / dimensions), _MOST_RATIO)
-    limit = np.where(volume[neighbors.graphs[:, -1]] <= _MUCH_LARGER * volume, ratio * reach, 0)
+    # Two outliers are far from all others, but need not be any closer to each other than ordinary graphs are.
+    limit = ratio * np.minimum(reach, np.median(reach))
+    limit[volume[neighbors.graphs[:, -1]] > _MUCH_LARGER * volume] = 0
     limit[~usable] = -1
     close = neighbors.distances <= np.minimum(limit[:, None], limit[neighbors.graphs])
     first, rank = np.nonzero(close & (np.arange(count)[:, None] < neighbors.graphs))

@@ -16,6 +16,7 @@ from graphdist.analysis.options import AnalysisOptions
 from graphdist.analysis.study import Study, study
 from graphdist.analysis.summarize import summarize
 from graphdist.analysis.summary import Summary
+from graphdist.engines.engine import Engine
 from graphdist.engines.progress import Progress
 from graphdist.errors import UsageError
 from graphdist.runs import layout
@@ -49,7 +50,16 @@ def check_options(options: AnalysisOptions, graphs: pa.Table, labels: pa.Table) 
 
 
 def analyze(run: Run, options: AnalysisOptions, memory: int, progress: Progress) -> Analysis:
-    """Analyze each measure in turn, within about `memory` bytes. Nothing is written."""
+    from graphdist.engines.embedded.engine import EmbeddedEngine
+
+    engine = EmbeddedEngine(progress=progress)
+    engine.driver_memory = memory
+    return analyze_run(engine, run, options)
+
+
+def analyze_run(engine: Engine, run: Run, options: AnalysisOptions) -> Analysis:
+    """Analyze each measure in turn, within the driver's memory. Nothing is written."""
+    progress = engine.progress
     check_options(options, run.graphs, run.labels)
     collection = AnalysisInput(run.graphs, run.labels, run.compared, options, bool(run.manifest.settings.get("band")))
     report = None if options.no_report else Report(run, collection)
@@ -58,7 +68,7 @@ def analyze(run: Run, options: AnalysisOptions, memory: int, progress: Progress)
         for done, spec in enumerate(run.specs, 1):
             distances = run.distances(spec)
             neighbors = 0 if collection.sequence else neighbors_needed(len(collection.members))
-            space = open_space(distances, collection.members, collection.order, neighbors, memory)
+            space = open_space(distances, collection.members, collection.order, neighbors, engine.driver_memory)
             if collection.sequence:
                 verdicts[spec] = judge_sequence(collection, distances)
             else:
