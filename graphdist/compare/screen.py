@@ -1,8 +1,8 @@
 """Finds the few pairs of a tile that can be among a graph's nearest, from one float32 product.
 
-The product gives each squared distance to within a share of the two graphs' squared norms. That is too rough to keep,
-but it rules out nearly all pairs, and the others are then computed one by one. "Closeness" here is an upper bound on
-−d²/2.
+The product gives each squared distance to within a share of the two graphs' squared norms. That rules out nearly all
+pairs. Of the others, those that are small against their norms are computed again one by one. "Closeness" here is an
+upper bound on −d²/2.
 """
 
 from collections.abc import Sequence
@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphdist.compare.listed import add_listed
+from graphdist.compare.squared import SMALLEST_TRUSTED, is_trusted
 from graphdist.compare.tile import DenseStack, PairList, Tile, whole_matrix
 from graphdist.numerics.jit import kernel
 
 _ERROR = 2e-5  # a bound on the product's error, as a share of the two squared norms
-_SMALLEST_TRUSTED = 1e-20  # below this, float32 squares may have underflowed
 _LARGEST_TRUSTED = 1e37
 # Past this share of a tile, computing the listed pairs one by one takes longer than computing all.
 _MOST_LISTED = 1 / 16
@@ -46,8 +46,13 @@ def nearest_totals(stacks: Sequence[DenseStack], tile: Tile, keep: int) -> tuple
     count = _list_close(products, halves, floors, tile.second.start, rows, columns)
     if count > len(rows):
         return None
-    listed, totals = PairList(tile.graphs, columns[:count], rows[:count]), np.zeros(count)
-    add_listed(vectors, listed.first, listed.second, True, 1, totals)
+    listed = PairList(tile.graphs, columns[:count], rows[:count])
+    both_norms = np.add(*listed.sides(norms), dtype=np.float64)
+    totals = both_norms - 2 * products[listed.second, listed.first - tile.second.start]
+    doubtful = np.flatnonzero(~is_trusted(totals, both_norms))
+    exact = np.zeros(len(doubtful))
+    add_listed(vectors, listed.first[doubtful], listed.second[doubtful], True, 1, exact)
+    totals[doubtful] = exact
     return listed, totals
 
 
@@ -64,7 +69,7 @@ def _closeness_floors(products: Any, halves: Any, norms: Any, tile: Tile, keep: 
     best[tile.second] = best_of_columns.T
     best.sort(axis=1)
     # A partner's squared norm is at most twice the graph's own plus twice their squared distance.
-    return np.float32(np.minimum(best[:, -keep], 0) * (1 + 5 * _ERROR) - 4 * _ERROR * norms - _SMALLEST_TRUSTED)
+    return np.float32(np.minimum(best[:, -keep], 0) * (1 + 5 * _ERROR) - 4 * _ERROR * norms - SMALLEST_TRUSTED)
 
 
 @kernel(fastmath={"nnan", "nsz"})

@@ -15,7 +15,7 @@ from graphdist.compare.tile import DenseStack, Tile, panels
 
 # Float32 sums are good to a few parts in a million of the norms, so this keeps distances within 1e-5.
 _TRUSTED_SHARE_OF_NORMS = 0.25
-_SMALLEST_TRUSTED = 1e-20  # below this, float32 squares may have underflowed
+SMALLEST_TRUSTED = 1e-20  # below this, float32 squares may have underflowed
 _MIN_FLOAT32_GRAPHS, _MIN_FLOAT32_LENGTH = 16, 3072
 
 
@@ -25,8 +25,7 @@ def squared_totals(stacks: Sequence[DenseStack], tile: Tile, digests: NDArray[An
         return _by_gram(stacks, tile, np.float64)[0]
     with np.errstate(over="ignore", invalid="ignore"):
         totals, norms = _by_gram(stacks, tile, np.float32)
-        floor = _TRUSTED_SHARE_OF_NORMS * np.add.outer(norms[tile.first], norms[tile.second]) + _SMALLEST_TRUSTED
-    doubtful = ~(np.isfinite(totals) & (totals >= floor)) & (digests[tile.first, None] != digests[tile.second])
+        doubtful = ~is_trusted(totals, np.add(*tile.sides(norms))) & np.not_equal(*tile.sides(digests))
     for rows, columns in _linked_groups(doubtful, bipartite=tile.columns > 0):
         members = np.r_[rows, tile.rows + columns] if tile.columns else rows
         part = Tile(len(rows), len(columns) if tile.columns else 0)
@@ -36,6 +35,11 @@ def squared_totals(stacks: Sequence[DenseStack], tile: Tile, digests: NDArray[An
         again = squared_totals(among, part, digests[members]) if narrower else _by_gram(among, part, np.float64)[0]
         totals[np.ix_(rows, columns)] = again
     return totals
+
+
+def is_trusted(totals: NDArray[np.float64], norms: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Tell which totals from a float32 product are accurate, given the sum of each pair's squared norms."""
+    return np.isfinite(totals) & (totals >= _TRUSTED_SHARE_OF_NORMS * norms + SMALLEST_TRUSTED)
 
 
 def _by_gram(stacks: Sequence[DenseStack], tile: Tile, dtype: DTypeLike) -> tuple[NDArray[Any], NDArray[Any]]:

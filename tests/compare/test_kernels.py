@@ -132,5 +132,5 @@ def test_screening_keeps_each_graphs_nearest_or_gives_up(tile):
         found[listed[0].first, listed[0].second] = listed[1]
         smallest = [np.sort(np.minimum(totals, totals.T))[:, :2] for totals in (found, truth)]
         rounding = 2e-7 * np.median(np.linalg.norm(vectors, axis=1))
-        np.testing.assert_allclose(*np.sqrt(smallest), rtol=1e-6, atol=rounding, err_msg=name)
+        np.testing.assert_allclose(*np.sqrt(smallest), rtol=1e-5, atol=rounding, err_msg=name)
     assert {"independent", "small tight groups", "one outlier"} <= set(screened) and "two tight groups" not in screened
