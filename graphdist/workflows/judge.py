@@ -1,12 +1,13 @@
-"""Score a run's graphs: as a sequence in time, or as outliers of a collection with no order."""
+"""Find the outliers of a run in no order, and check what is asked of a sequence."""
 
 import numpy as np
 import pyarrow as pa
 
-from graphdist.analysis.anomalies.band import predecessors
-from graphdist.analysis.anomalies.change_points import is_long_enough
+from graphdist.analysis.anomalies.cycles import candidate_cycles
+from graphdist.analysis.anomalies.memory import replay
 from graphdist.analysis.anomalies.outliers import FEWEST_NEIGHBORS, find_outliers, neighbors_needed
-from graphdist.analysis.anomalies.sequence import analyze_sequence, period_steps
+from graphdist.analysis.anomalies.sequence import REFERENCES, score_sequence
+from graphdist.analysis.anomalies.timeline import Timeline
 from graphdist.analysis.anomalies.verdicts import Verdicts
 from graphdist.analysis.inputs import AnalysisInput, is_ordered
 from graphdist.analysis.matrix.distances import Distances
@@ -14,16 +15,15 @@ from graphdist.analysis.matrix.space import Space
 from graphdist.analysis.options import AnalysisOptions
 from graphdist.errors import UsageError
 from graphdist.runs.run import Run
-from graphdist.workflows.explain import REFERENCES
 from graphdist.workflows.stored_neighbors import stored_neighbors
 
 
 def judge_sequence(collection: AnalysisInput, distances: Distances) -> Verdicts:
-    period, empty = period_in_graphs(collection.options, collection.graphs), collection.column("edges") == 0
-    found = analyze_sequence(distances, collection.volume, empty, period)
-    columns = found.score, found.is_anomaly, found.reason.tolist(), found.is_change_point
-    references, searched = predecessors(empty, REFERENCES, period), is_long_enough(empty, period)
-    return Verdicts(collection.compared, *columns, references, in_sequence=True, searched_for_changes=searched)
+    """Judge a sequence by one measure, with no memory of its nodes."""
+    edges, options = collection.graphs["edges"].to_numpy(), collection.options
+    cycles = candidate_cycles(collection.graphs, options.period, "UTC")
+    timeline = Timeline(collection.volume, edges, edges < 0, cycles, replay([], len(edges), 0))
+    return score_sequence(timeline, {"": distances}, options.false_alarm_rate).verdicts("")
 
 
 def judge_outliers(run: Run, collection: AnalysisInput, spec: str, space: Space) -> Verdicts:
@@ -39,14 +39,6 @@ def judge_outliers(run: Run, collection: AnalysisInput, spec: str, space: Space)
 
 def check_period(options: AnalysisOptions, graphs: pa.Table) -> None:
     """Refuse a --period that does not fit these graphs."""
-    if options.period is not None and not is_ordered(options, graphs):
+    if options.period not in ("auto", "none") and not is_ordered(options, graphs):
         raise UsageError("--period needs a sequence; add --ordered, or read events with --window")
-    period_in_graphs(options, graphs)
-
-
-def period_in_graphs(options: AnalysisOptions, graphs: pa.Table) -> int:
-    """Return the length of the cycle in graphs, at most that of the sequence, or 1 if there is no cycle."""
-    if options.period is None:
-        return 1
-    steps = period_steps(str(options.period), None if graphs["time"].null_count else graphs["time"].to_numpy())
-    return min(steps or 1, graphs.num_rows)
+    candidate_cycles(graphs, options.period, "UTC")

@@ -1,4 +1,4 @@
-"""False alarms on stationary sequences, and what is found of planted events, for each default measure.
+"""Count false alarms on sequences with nothing to find, and what is found of planted events, with default settings.
 
 python scripts/checks/sequence_calibration.py [FIRST_SEED]
 """
@@ -10,77 +10,88 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
 
-from graphdist.analysis.explain.node_terms import node_terms
+from graphdist.analysis.anomalies.culprits import find_changes
 from graphdist.cli.table import format_table
-from graphdist.distances.rows import node_rows
 from graphdist.graphs.graph import Graph
-from graphdist.measures.measure import Frame
-from graphdist.measures.registry import DEFAULT_MEASURES, parse_measure
-from tests.support.sequences import KINDS, MODELS, NODES, judge, plant_clique, sequence
+from graphdist.measures.registry import DEFAULT_MEASURES
+from tests.support.sequences import CLEAN, KINDS, LAD_TIMES, MODELS, judge, lad_benchmark, plant_clique, sequence
 
-STATIONARY, PLANTED = 100, 30
+CLEAN_GRAPHS, PLANTED, LAD_DRAWS = 6000, 30, 3
 WEDNESDAY, CLIQUE_DAY = 65, 57
-SMALL_CLIQUE, CLIQUE = 12, 16
-# The detectors' constants were chosen on other seeds than these.
+CLIQUES = (16, 12)
+# The detector's constants were chosen on other seeds than these.
 FIRST_SEED = int(sys.argv[1]) if len(sys.argv) > 1 else 10_000
+CASES = [(MODELS[k % len(MODELS)], FIRST_SEED + k) for k in range(PLANTED)]
 
 
-def cases(count):
-    return [(MODELS[k % len(MODELS)], FIRST_SEED + k) for k in range(count)]
-
-
-def false_alarms(kind, spec):
-    verdicts = [judge(sequence(kind, model, seed), spec, KINDS[kind]) for model, seed in cases(STATIONARY)]
-    flagged = sum(found.is_anomaly.sum() for found in verdicts)
-    scored = sum(np.count_nonzero(~np.isnan(found.score)) for found in verdicts)
-    return sum(bool(found.is_change_point.any()) for found in verdicts), float(100 * flagged / scored)
+def false_alarms():
+    rows = []
+    for name, (make, window) in CLEAN.items():
+        found = []
+        while (scored := sum(int(np.isfinite(each.score).sum()) for each in found)) < CLEAN_GRAPHS:
+            found.append(judge(make(FIRST_SEED + len(found)), window=window))
+        percent = 100 * sum(int(each.is_anomaly.sum()) for each in found) / scored
+        changed = [bool(measure.changes) for each in found for measure in each.measures.values()]
+        rows.append([name, scored, percent, f"{sum(changed)} of {len(changed)}"])
+        yield name, percent <= 0.5 and (np.mean(changed) <= 0.1 or name == "two new accounts a day")
+    print(format_table(["nothing to find", "scored", "% flagged", "searches with a change point"], rows, ".2f"))
 
 
 def shifts_found(kind, spec):
     """sfe sees strengths alone, which only the shift of `hubs` moves."""
     found = 0
-    for model, seed in cases(PLANTED):
+    for model, seed in CASES:
         step = 35 + seed % 28
-        stack = sequence(kind, "hubs" if spec == "sfe" else model, seed, shift_at=step)
-        found += bool(judge(stack, spec, KINDS[kind]).is_change_point[step - 1 : step + 2].any())
+        scores = judge(sequence(kind, "hubs" if spec == "sfe" else model, seed, shift_at=step), spec, window="1D")
+        found += bool(scores.verdicts(spec).is_change_point[step - 1 : step + 2].any())
     return found
 
 
-def wednesdays_flagged(spec):
-    stacks = (sequence("weekly", model, seed, WEDNESDAY + 1, sunday_at=WEDNESDAY) for model, seed in cases(PLANTED))
-    return sum(bool(judge(stack, spec, 7).is_anomaly[-1]) for stack in stacks)
-
-
-def cliques_found(kind, spec, size):
-    """How many are flagged, and the percentage of the top `size` nodes that are the clique's."""
-    measure, frame = parse_measure(spec), Frame([str(k) for k in range(NODES)], directed=False)
-    flagged = on_top = 0
-    for model, seed in cases(PLANTED):
+def cliques_found(kind, size):
+    """Count the cliques that are flagged, and give the percentage of the first `size` named nodes that are theirs."""
+    flagged = named = 0
+    for model, seed in CASES:
         stack = sequence(kind, model, seed, CLIQUE_DAY + 1)
         members = plant_clique(stack[-1], seed, size)
-        flagged += bool(judge(stack, spec, KINDS[kind]).is_anomaly[-1])
-        before, after = (node_rows(measure, Graph.from_dense(day, directed=False), frame) for day in stack[-2:])
-        on_top += int(np.isin(np.argsort(-node_terms(before, after, measure))[:size], members).sum())
-    return flagged, round(100 * on_top / (size * PLANTED))
+        scores = judge(stack, window="1D")
+        flagged += bool(scores.is_anomaly[-1])
+        rows = [CLIQUE_DAY, *scores.timeline.references(np.array([CLIQUE_DAY]), scores.cycle[-1:], 7)[0]]
+        graph, *baseline = (Graph.from_dense(stack[row], directed=False) for row in rows if row >= 0)
+        named += int(np.isin(find_changes(graph, baseline, scores.reason[-1], [])[0].ends[:size], members).sum())
+    return flagged, round(100 * named / (size * PLANTED))
+
+
+def planted_events():
+    rows = []
+    for kind in KINDS:
+        shifts, (large, small) = (
+            [shifts_found(kind, spec) for spec in DEFAULT_MEASURES],
+            (cliques_found(kind, size) for size in CLIQUES),
+        )
+        rows.append([kind, *shifts, *large, *small])
+        yield f"events in {kind}", min(*shifts, large[0]) >= 0.9 * PLANTED and large[1] >= 75
+    cliques = [title for size in CLIQUES for title in (f"cliques of {size}", "% named")]
+    print(format_table([f"of {PLANTED}", *(f"shifts, {spec}" for spec in DEFAULT_MEASURES), *cliques], rows))
+    stacks = (sequence("weekly", model, seed, WEDNESDAY + 1, sunday_at=WEDNESDAY) for model, seed in CASES)
+    wednesdays = sum(bool(judge(stack, window="1D").is_anomaly[-1]) for stack in stacks)
+    print(f"{wednesdays} of {PLANTED} Wednesdays that were drawn as Sundays are flagged.")
+    yield "Wednesdays", wednesdays >= 0.9 * PLANTED
+
+
+def lad():
+    for redrawn, events_fade in [(0, False), (0.1, False), (0.1, True), (1, False)]:
+        scores = (
+            judge(lad_benchmark(FIRST_SEED + k, redrawn, events_fade=events_fade)).score for k in range(LAD_DRAWS)
+        )
+        hits = [int(np.isin(np.argsort(-np.nan_to_num(score))[:7], LAD_TIMES).sum()) for score in scores]
+        name = f"LAD, {redrawn:.0%} redrawn{', events fade' if events_fade else ''}"
+        print(f"{name}: right among the top 7 scores, in each draw: {hits}")
+        yield name, min(hits) == len(LAD_TIMES)
 
 
 def main():
-    rows, misses = [], []
-    for kind in KINDS:
-        for spec in DEFAULT_MEASURES:
-            changed, flagged = false_alarms(kind, spec)
-            shifts, (cliques, on_top) = shifts_found(kind, spec), cliques_found(kind, spec, CLIQUE)
-            wednesdays = wednesdays_flagged(spec) if KINDS[kind] else None
-            small = cliques_found(kind, spec, SMALL_CLIQUE)
-            rows.append([kind, spec, changed, flagged, shifts, wednesdays, cliques, on_top, *small])
-            found = [count / PLANTED for count in (shifts, wednesdays, cliques) if count is not None]
-            if changed > 10 or flagged >= 1 or min(found) < 0.9 or on_top < 75:
-                misses.append(f"{spec} on {kind}")
-    cliques = [title for size in (CLIQUE, SMALL_CLIQUE) for title in (f"clique of {size}", "% on top")]
-    header = ["sequence", "measure", "false changes", "% flagged", "shift", "Wednesday", *cliques]
-    print(format_table(header, rows, ".2f"))
-    print(f"False changes are of {STATIONARY} sequences, and planted events of {PLANTED}.")
-    sys.exit(f"missed: {', '.join(misses)}" if misses else 0)
+    misses = [name for check in (false_alarms, planted_events, lad) for name, passed in check() if not passed]
+    sys.exit(f"missed: {'; '.join(misses)}" if misses else 0)
 
 
 if __name__ == "__main__":

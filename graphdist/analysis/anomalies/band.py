@@ -1,5 +1,6 @@
 """The distances from each graph to a few earlier ones: all that a sequence needs of the matrix."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,50 +8,13 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from graphdist.analysis.anomalies.cycles import Cycle, candidate_cycles, no_cycle
+from graphdist.analysis.codes import Floats
 from graphdist.analysis.matrix.distances import Distances
+from graphdist.errors import UsageError
 
-
-def predecessors(empty: NDArray[np.bool_], depth: int, period: int = 1) -> NDArray[np.int64]:
-    """For each graph, the latest `depth` graphs with edges at its phase of the period, latest first; -1 for none."""
-    count = len(empty)
-    phase = np.arange(count) % period
-    order = np.argsort(phase, kind="stable")
-    filled = ~empty[order]
-    # The -1 at the end answers every place before the start.
-    candidates = np.append(order[filled], -1)
-    places = (np.cumsum(filled) - filled)[:, None] - np.arange(1, depth + 1)
-    earlier = np.empty((count, depth), np.int64)
-    earlier[order] = candidates[np.maximum(places, -1)]
-    return np.where(phase[earlier] == phase[:, None], earlier, -1)
-
-
-def values_at(values: NDArray[Any], positions: NDArray[np.int64]) -> NDArray[np.float64]:
-    """values[positions], with NaN where a position is -1."""
-    found = values[positions].astype(np.float64)
-    found[positions < 0] = np.nan
-    return found
-
-
-def gather_band(distances: Distances, empty: NDArray[np.bool_], depth: int, period: int) -> NDArray[np.float64]:
-    """The distance from each graph with edges to each of its `predecessors`, and otherwise NaN. It takes one pass."""
-    filled = np.flatnonzero(~empty)
-    filled = filled[np.argsort(filled % period, kind="stable")]
-    # Graphs are put on a line, phase after phase, so that only a graph's predecessors are within `depth` of it.
-    place = (-(depth + 1) * np.arange(1, len(empty) + 1)).astype(np.int32)
-    place[filled] = np.arange(len(filled)) + depth * (filled % period)
-    band = np.full((len(empty), depth), np.nan)
-    for first, second, distance in distances.stream():
-        lag = np.abs(place.take(second) - place.take(first))
-        near = np.flatnonzero(lag <= depth)
-        band[np.maximum(first[near], second[near]), lag[near] - 1] = distance[near]
-    return band
-
-
-def depth_of(cycle: Cycle) -> int:
-    """Return the number of predecessors at its phase that a graph is compared with."""
-    if cycle.length == 1:
-        return 47
-    return 10 if cycle.length < 12 else 5
+# The number of predecessors in a row, and at the same phase of a short and of a long cycle.
+_IN_A_ROW, _IN_SHORT_CYCLE, _IN_LONG_CYCLE = 47, 10, 5
+_LONG_CYCLE = 12
 
 
 def band_pairs(
@@ -61,10 +25,56 @@ def band_pairs(
     A graph's partners depend only on the graphs before it. Empty graphs have none.
     """
     filled = graphs["edges"].to_numpy() > 0
-    cycles = [cycle for cycle in candidate_cycles(graphs, period, timezone) if cycle.length > 1]
-    partners = np.hstack([cycle.predecessors(filled, depth_of(cycle)) for cycle in (no_cycle(len(filled)), *cycles)])
-    partners = np.ascontiguousarray(partners)
+    cycles = _with_no_cycle(candidate_cycles(graphs, period, timezone))
+    partners = np.ascontiguousarray(np.hstack([cycle.predecessors(filled, _depth(cycle)) for cycle in cycles]))
     partners.sort(axis=1)
     wanted = (partners >= 0) & filled[:, None]
     wanted[:, 1:] &= partners[:, 1:] != partners[:, :-1]
     return partners[wanted], np.repeat(np.arange(len(filled), dtype=np.int32), wanted.sum(axis=1))
+
+
+def gather_bands(distances: Distances, filled: NDArray[np.bool_], cycles: Sequence[Cycle]) -> dict[str, Floats]:
+    """Collect each graph's distances to its predecessors in one pass, by the name of each cycle and under "none".
+
+    A band has a row for each graph and a column for each lag, with NaN where there is no such pair.
+    """
+    cycles = _with_no_cycle(cycles)
+    bands = {cycle.name: np.full((len(filled), _depth(cycle)), np.nan) for cycle in cycles}
+    places = [_places(cycle, filled) for cycle in cycles]
+    for first, second, distance in distances.stream():
+        for band, place in zip(bands.values(), places, strict=True):
+            _fill(band, place, first, second, distance)
+    for cycle in cycles:
+        counts = np.unique_counts(cycle.phase[filled]).counts
+        needed = sum(np.maximum(counts - lag, 0).sum() for lag in range(1, _depth(cycle) + 1))
+        if np.count_nonzero(~np.isnan(bands[cycle.name])) < needed:
+            raise UsageError(
+                "the run does not hold the pairs that this analysis needs, as --band keeps only those of its own "
+                "--period; start again with run --overwrite and this --period"
+            )
+    return bands
+
+
+def _with_no_cycle(cycles: Sequence[Cycle]) -> list[Cycle]:
+    return [no_cycle(len(cycles[0].phase)), *(cycle for cycle in cycles if cycle.name != "none")]
+
+
+def _depth(cycle: Cycle) -> int:
+    if cycle.length == 1:
+        return _IN_A_ROW
+    return _IN_SHORT_CYCLE if cycle.length < _LONG_CYCLE else _IN_LONG_CYCLE
+
+
+def _places(cycle: Cycle, filled: NDArray[np.bool_]) -> NDArray[np.int64]:
+    """Put the graphs on a line, phase after phase, so that only a graph's predecessors are just before it."""
+    rows = np.flatnonzero(filled)
+    rows = rows[np.argsort(cycle.phase[rows], kind="stable")]
+    place = -(_IN_A_ROW + 1) * np.arange(1, len(filled) + 1)
+    place[rows] = np.arange(len(rows)) + _IN_A_ROW * cycle.phase[rows].astype(np.int64)
+    return place
+
+
+def _fill(band: Floats, place: NDArray[np.int64], first: NDArray[Any], second: NDArray[Any], distance: Floats) -> None:
+    lag = np.abs(place.take(second) - place.take(first))
+    near = np.flatnonzero(lag <= band.shape[1])
+    band[np.maximum(first[near], second[near]), lag[near] - 1] = distance[near]

@@ -14,13 +14,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graphdist.analysis.anomalies.band import predecessors, values_at
-from graphdist.analysis.anomalies.robust import known, median, normal_equivalent, spread
+from graphdist.analysis.anomalies.cycles import Cycle
+from graphdist.analysis.anomalies.robust import known, median, normal_equivalent, spread, values_at
+from graphdist.analysis.anomalies.timeline import Timeline
 from graphdist.analysis.codes import Floats
 
 # Graphs on either side of a cut: few for brief regimes, more for faint changes.
 _SIDES = (6, 12, 24)
 _ANGLE_LAGS = 8
+# In a shorter log, the parts of the day are regimes of their own.
+_FEWEST_DAYS = 3
 # The chance of any false change point if the model held exactly, and the allowance for its being approximate.
 _LEVEL, _MARGIN = 0.05, 1.6
 # Smaller relative differences may be rounding.
@@ -30,27 +33,30 @@ _SMALLEST_VOLUME_NOISE = 0.01
 _MEDIAN_TO_DEVIATION = 1.4826
 
 
-def depth_needed(period: int) -> int:
-    """Return the number of predecessors whose distances `change_points` needs."""
-    return max(2 * _sides(period)[-1] - 1, _ANGLE_LAGS + 2)
+def cycle_for_changes(timeline: Timeline, *chosen: NDArray[np.intp]) -> Cycle:
+    """Return the cycle that these forecasts have settled on, if it has had a few turns."""
+    if len(timeline.edges) < _FEWEST_DAYS * timeline.windows_a_day:
+        return timeline.cycles[0]
+    cycle = timeline.usual_cycle(*chosen)
+    # Workdays and weekends do not take turns evenly, so they are told apart by the week.
+    return timeline.cycles[-1] if cycle.name == "workday" else cycle
 
 
-def is_long_enough(empty: NDArray[np.bool_], period: int) -> bool:
-    """Tell whether there are enough cuts, with a whole side before and after, for one of them to stand out."""
-    most_at_a_phase = np.bincount(np.flatnonzero(~empty) % period).max(initial=0)
-    return bool(most_at_a_phase >= 2.5 * _sides(period)[0])
+def change_points(band: Floats, volume: Floats, usable: NDArray[np.bool_], cycle: Cycle) -> list[int] | None:
+    """Find the graphs that start a new regime, or return None if there are too few cuts for one to stand out.
 
-
-def change_points(band: Floats, volume: Floats, empty: NDArray[np.bool_], period: int) -> list[int]:
-    """Find the graphs that start a new regime. The band holds each graph's distances to its `predecessors`."""
-    if not is_long_enough(empty, period):
-        return []
-    filled, earlier = np.flatnonzero(~empty), predecessors(empty, band.shape[1], period)
+    The band holds each graph's distances to its predecessors under the cycle.
+    """
+    filled, period = np.flatnonzero(usable), cycle.length
+    at_each_phase = np.unique_counts(cycle.phase[filled]).counts
+    if at_each_phase.max(initial=0) < 2.5 * _sides(period)[0]:
+        return None
+    earlier, phases = cycle.predecessors(usable, band.shape[1]), len(at_each_phase)
+    band = np.where(usable[:, None], band, np.nan)
     limit = np.sqrt(2 * np.log(len(filled) / _LEVEL))
-    phases = len(np.unique(filled % period))
     sides, noise = _sides(period), _step_noise(band, earlier, period)
     tests = [(side, _distance_evidence(band, earlier, side, period, *noise) / _MARGIN) for side in sides]
-    tests.insert(1, (sides[0], _volume_evidence(np.where(empty, np.nan, volume), earlier, sides[0], period)))
+    tests.insert(1, (sides[0], _volume_evidence(np.where(usable, volume, np.nan), earlier, sides[0], period)))
     found: list[int] = []
     for side, every in tests:
         evidence, reach = every[filled], side * phases
@@ -122,7 +128,7 @@ def _step_noise(band: Floats, earlier: NDArray[Any], period: int) -> tuple[float
     """Estimate the spread of the cosines between disjoint steps, 1/√ν, and the relative spread of their lengths."""
     before = values_at(band, earlier[:, 0])
     cosines = []
-    for lag in range(2, _ANGLE_LAGS + 2):
+    for lag in range(2, min(_ANGLE_LAGS + 2, band.shape[1])):
         product = (band[:, lag] + before[:, lag - 2] - band[:, lag - 1] - before[:, lag - 1]) / 2
         # The lengths are averaged over the same graphs as the product.
         one, other = np.where(np.isnan(product), np.nan, [band[:, 0], values_at(band[:, 0], earlier[:, lag - 1])])

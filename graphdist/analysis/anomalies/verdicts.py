@@ -41,10 +41,14 @@ class Verdicts:
 
     @cached_property
     def episodes(self) -> list[Episode]:
-        """Group the flagged graphs, highest score first, so that one long outage does not crowd out the rest."""
-        flagged = np.flatnonzero(self.is_anomaly)
-        reasons = np.array([self.reason[place] for place in flagged])
-        goes_on = (np.diff(flagged) == 1) & (reasons[1:] == reasons[:-1]) & self.in_sequence
-        stretches = np.split(flagged, np.flatnonzero(~goes_on) + 1) if len(flagged) else []
-        found = [Episode(int(each[self.score[each].argmax()]), int(each[0]), int(each[-1])) for each in stretches]
-        return sorted(found, key=lambda episode: -self.score[episode.peak])
+        return find_episodes(self.score, self.is_anomaly, self.reason, self.in_sequence)
+
+
+def find_episodes(score: Floats, is_anomaly: NDArray[np.bool_], reason: Any, in_sequence: bool) -> list[Episode]:
+    """Group the flagged graphs, highest score first, so that one long outage does not crowd out the rest."""
+    flagged = np.flatnonzero(is_anomaly)
+    reasons = np.array([reason[place] for place in flagged])
+    goes_on = (np.diff(flagged) == 1) & (reasons[1:] == reasons[:-1]) & in_sequence
+    stretches = np.split(flagged, np.flatnonzero(~goes_on) + 1) if len(flagged) else []
+    found = [Episode(int(each[score[each].argmax()]), int(each[0]), int(each[-1])) for each in stretches]
+    return sorted(found, key=lambda episode: -score[episode.peak])
