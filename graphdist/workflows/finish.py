@@ -54,11 +54,11 @@ def analyze_and_publish(
     writer.put(layout.MANIFEST, manifest.encode())
     summary, files = None, {}
     if not settings.output.no_analysis:
-        from graphdist.workflows.analyze import analyze
+        from graphdist.workflows.analyze import analyze_run
 
         run = writer.preview()
         run.settled_alerts = settled_alerts(earlier, run, settings)
-        analysis = analyze(run, settings.analysis, engine.driver_memory, engine.progress)
+        analysis = analyze_run(engine, run, settings.analysis)
         summary, files = analysis.summary, analysis.files
     for name, content in files.items():
         writer.put(name, content)

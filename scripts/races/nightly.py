@@ -85,11 +85,11 @@ def race_memory(folder, scratch):
     stopwatch.header("stored graphs of 400 nodes", "embeddings", "append of one graph, deltacon")
     new = scratch / "new.csv"
     pd.DataFrame({"graph": "new", "source": range(399), "target": range(1, 400)}).to_csv(new, index=False)
-    for count in (500, 5000):
+    for count in (400, 4000):
         if not (run := folder / f"stored-{count}").exists():
             edges = scratch / f"{count}.parquet"
             command("generate", "regions", "--nodes", 400, "--densities", 0.02, "--graphs", count, "--out", edges)
-            command("run", edges, "--out", run, "--measure", "deltacon", "--neighbors", 5, "--no-analysis")
+            command("run", edges, "--out", run, "--measure", "deltacon", "--no-analysis")
         cost = timed_append(run, scratch, new, "--no-analysis")
         stopwatch.row(
             count, f"{size(run / '_state/embeddings')[0]:.0f} MB", f"{cost.seconds:.1f} s, {cost.gigabytes:.2f} GB"
