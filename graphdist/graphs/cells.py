@@ -68,8 +68,9 @@ def edge_counts(cells: NDArray[Any]) -> NDArray[np.int64]:
 def has_edge(cells: NDArray[Any], directed: bool, edges: NDArray[Any]) -> NDArray[np.bool_]:
     """Mark the nodes that have an edge, for each row of cells. `edges` are the rows' `edge_counts`."""
     side = side_of(cells, directed)
-    zeros_elsewhere = cells.shape[1] - edges - (cells[:, diagonal_places(side, directed)] == 0).sum(axis=1)
-    if zeros_elsewhere.max() < side - 1:
+    # A node with no edge leaves side − 1 cells empty, besides those of the diagonal that no loop fills.
+    loops = np.count_nonzero(cells[:, diagonal_places(side, directed)])
+    if cells.shape[1] - side - (edges.min() - min(loops, side)) < side - 1:
         return np.ones((len(cells), side), np.bool_)
     filled = square(cells != 0, directed)
     return filled.any(axis=1) | filled.any(axis=2) if directed else filled.any(axis=1)

@@ -164,8 +164,7 @@ def _named(names: tuple[str, ...]) -> pa.Array:
 def _alike(stack: NDArray[Any], nodes: pa.Array, positional: bool, options: ReadOptions) -> Edges | None:
     """Read some dense matrices at once, by their cells. Return None unless they are finite and all of one kind."""
     n = stack.shape[1]
-    sample = stack[0, :: n // 16 + 1]
-    if n < 2 or (n > 200 and np.count_nonzero(sample) < _SPARSE_FILL * sample.size):
+    if n < 2 or (n > 200 and (stack[0, :: n // 8] != 0).mean() < _SPARSE_FILL):
         return None
     # Rules such as --threshold must see the weights as they are.
     may_round = is_well_filled(n * (n - 1), n, directed=True) and not has_weight_rules(options)
@@ -199,14 +198,12 @@ def _cells(
     places = diagonal_places(stack.shape[1], directed=False)
     lower, upper = triangles(values)
     lower[:, places] = upper[:, places] = 0
-    lowest, highest = lower.min(axis=1), lower.max(axis=1)
-    equal = np.array_equal(lower, upper)
-    upper_ends = (lowest, highest) if equal else (upper.min(axis=1), upper.max(axis=1))
-    below, above = (np.abs(np.array(ends, np.float64)).max(axis=0) for ends in ((lowest, highest), upper_ends))
+    equal, below = (lower == upper).all(), _largest_sizes(lower)
+    above = below if equal else _largest_sizes(upper)
     largest = np.maximum(below, above)
-    if not np.isfinite(largest).all():
+    if not largest.max() < np.inf:
         return None
-    if not (below.all() and above.all()):
+    if not np.minimum(below, above).all():
         if (below.any() and above.any()) or largest.any() != largest.all():
             return None
         direction = Direction.UPPER if above.any() else Direction.LOWER if below.any() else Direction.EITHER
@@ -234,6 +231,10 @@ def _cells(
     return cells, direction, diagonal
 
 
+def _largest_sizes(cells: NDArray[Any]) -> NDArray[np.float64]:
+    return np.maximum(cells.max(axis=1), -cells.min(axis=1).astype(np.float64))
+
+
 def _dense_edge_counts(cells: NDArray[np.float32], directed: bool, positional: bool) -> NDArray[Any] | None:
     """Count the edges, if `compact` would make these very cells of each graph, in any collection. Else return None."""
     side = side_of(cells, directed)
@@ -242,10 +243,11 @@ def _dense_edge_counts(cells: NDArray[np.float32], directed: bool, positional: b
     loops, cells[:, places] = cells[:, places], 0
     counts = edge_counts(cells)
     suitable = is_well_filled(counts.min(), side, directed) and is_well_spread(cells)
-    cells[:, places] = loops
-    counts += np.count_nonzero(loops, axis=1)
     if not suitable:
         return None
+    if loops.any():
+        cells[:, places] = loops
+        counts += np.count_nonzero(loops, axis=1)
     # Any node of a matrix with names may come last on the index.
     linked = has_edge(cells, directed, counts)
     return counts if (linked[:, -1] if positional else linked).all() else None
@@ -309,15 +311,14 @@ def _diagonal_kind(diagonals: NDArray[Any]) -> Diagonal | None:
     diagonals = diagonals.astype(np.float64)
     if not diagonals.any():
         return Diagonal.EMPTY
+    if np.abs(diagonals - 1).max() <= _ROUNDING:
+        return Diagonal.ONES
     missing = ~np.isfinite(diagonals)
     ones = (missing | (np.abs(diagonals - 1) <= _ROUNDING)).all(axis=1)
     # A region with no signal has NaN among the ones. The Fisher transform of a rounded one is about 18, not infinite.
     undefined = missing.any(axis=1) & (ones | (missing | (diagonals > 7)).all(axis=1))
     loops = diagonals.any(axis=1) & ~missing.any(axis=1) & ~ones
-    for kind, marks in ((Diagonal.UNDEFINED, undefined), (Diagonal.ONES, ones & ~undefined), (Diagonal.LOOPS, loops)):
-        if marks.all():
-            return kind
-    return None
+    return Diagonal.UNDEFINED if undefined.all() else Diagonal.LOOPS if loops.all() else None
 
 
 def _are_correlations(values: NDArray[Any], largest: Any) -> NDArray[np.bool_]:

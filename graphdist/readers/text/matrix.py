@@ -115,10 +115,6 @@ def text_graphs(content: bytes, sample: Sample, options: ReadOptions) -> Iterato
         raise BadRow(numbers[bad.row], bad.cause) from None
 
 
-def text_matrix(content: bytes, sample: Sample, options: ReadOptions) -> Edges:
-    return next(text_graphs(content, sample, options))
-
-
 def _is_edge_list(source: Source, options: ReadOptions) -> bool:
     """Say whether the options or the file's name settle that."""
     if options.format:

@@ -21,8 +21,9 @@ def number_grid(text: bytes, delimiter: str) -> NDArray[np.float64] | None:
         delimiters = np.count_nonzero(is_delimiter)
     # These are the start and the end of each number in turn.
     bounds = np.flatnonzero(is_gap[1:] != is_gap[:-1]).astype(np.int32)
-    line_ends = np.append(np.flatnonzero(content == ord("\n")), len(content)).astype(np.int32)
-    widths = np.diff(np.searchsorted(bounds, line_ends, side="right"), prepend=0) // 2
+    at_line_ends = bounds.searchsorted((content == ord("\n")).nonzero()[0].astype(np.int32), side="right")
+    marks = np.concatenate([[0], at_line_ends, [len(bounds)]])
+    widths = (marks[1:] - marks[:-1]) // 2
     widths = widths[widths > 0]
     if not len(widths) or widths.min() < widths.max():
         return None
