@@ -13,7 +13,7 @@ from tests.support.accuracy import fitted_frame
 
 NODES = 12
 # These scale the sum, by the graphs' totals or the number of nodes.
-SCALED = ("jaccard", "hamming", "correlation")
+SCALED = ("jaccard", "hamming", "correlation", "tangent")
 
 
 def matrix_of(seed, density, directed=False, low=1):
