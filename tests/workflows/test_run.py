@@ -6,6 +6,7 @@ from pathlib import Path
 
 import duckdb
 import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
@@ -208,3 +209,19 @@ def test_the_demo_finds_its_groups_and_can_be_run_again(cli, out):
 def test_help_loads_no_numerical_library():
     probe = "from graphdist.cli.main import execute; import sys; execute(['--help']); sys.exit('numpy' in sys.modules)"
     subprocess.run([sys.executable, "-c", probe], check=True, capture_output=True)
+
+
+def test_deepwalk_without_gensim_is_refused_before_any_work(cli, monkeypatch, tmp_path, out):
+    monkeypatch.setitem(sys.modules, "gensim", None)
+    refusal = cli("run", tmp_path / "never-read.csv", "--out", out, "--measure", "deepwalk", code=2).err
+    assert refusal.endswith("-m graphdist.install_gensim\n")
+    assert "deepwalk" in cli("measures").out
+
+
+def test_arrow_is_never_lent_bytes_that_python_owns(cli, monkeypatch, tmp_path, edges, out):
+    """An Arrow thread that frees such bytes needs the GIL, and can hang a process that is exiting."""
+    lent, reader = [], pa.BufferReader
+    monkeypatch.setattr(pa, "BufferReader", lambda content: lent.append(type(content)) or reader(content))
+    pq.write_table(pa.table({"id": ["g0", "g1"], "kind": ["a", "b"]}), tmp_path / "labels.parquet")
+    cli("run", edges, "--out", out, "--labels", tmp_path / "labels.parquet", "--no-report")
+    assert set(lent) == {pa.Buffer}
