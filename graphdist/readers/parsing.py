@@ -17,14 +17,14 @@ from graphdist.readers.edges import BadRow, Direction, Edges
 from graphdist.readers.files import ARCHIVES, Source, is_wanted, member_patterns, split_name
 from graphdist.readers.formats.parquet import batch_columns, needed_columns, open_parquet, parquet_batches, table_roles
 from graphdist.readers.formats.table import PARQUET, SIGNATURE_BYTES, WORKBOOK, Format, recognise
-from graphdist.readers.formats.workbook import as_text, sheets
+from graphdist.readers.formats.workbook import chosen_sheets
 from graphdist.readers.limits import check_expansion
 from graphdist.readers.options import ReadOptions
 from graphdist.readers.remarks import NotAGraph, Remarks
 from graphdist.readers.rules.bad_rows import readable_edges
 from graphdist.readers.rules.columns import Roles, describe, listing
 from graphdist.readers.text.delimited import line_blocks, looks_like_times, parse_block, without_top
-from graphdist.readers.text.layout import Layout, edge_layout
+from graphdist.readers.text.layout import UNNAMED_COLUMN, Layout, edge_layout
 from graphdist.readers.text.lines import DELIMITERS, head_sample
 from graphdist.readers.text.matrix import plain_matrix, text_form, text_graphs
 from graphdist.readers.text.side_files import refuse_side_table
@@ -187,31 +187,31 @@ class Parser:
     def _workbook(self, number: int, source: Source, content: bytes) -> Iterator[Parsed]:
         """Parse each sheet as a text file. If only one sheet holds graphs, it stands for the whole workbook."""
         with naming(source.shown):
-            found, wanted = sheets(content), self.options.sheet
-            if wanted and wanted not in found:
-                raise InputError(f"it has no sheet called {wanted} with anything in it, only {listing(list(found))}")
+            chosen, notes = chosen_sheets(content, self.options.sheet)
+        advice = f"choose among the sheets {listing(list(chosen))} with --sheet"
         read: dict[str, list[Parsed]] = {}
-        for title, rows in ({wanted: found[wanted]} if wanted else found).items():
+        for title, text in chosen.items():
             # With an extension, a dot in the title stays part of the graph's id.
-            sheet = source._replace(path=f"{source.path}/{title}.sheet", named=bool(wanted))
+            sheet = source._replace(path=f"{source.path}/{title}.sheet", named=bool(self.options.sheet))
             try:
-                read[title] = list(self._text(number, sheet, as_text(rows)))
+                read[title] = list(self._text(number, sheet, text))
             except InputError as error:
-                if len(found) == 1 or wanted:
+                if len(chosen) == 1:
                     raise
                 if not isinstance(error, NotAGraph):
-                    raise InputError(
-                        f"{error}; or choose among the sheets {listing(list(found))} with --sheet"
-                    ) from None
-                self.skipped.append(f"sheet {title}")
+                    raise InputError(f"{error}; or {advice}") from None
+                notes.append(title)
+        if chosen and not read:
+            raise NotAGraph(f"{source.shown}: none of its sheets holds edges or a matrix")
+        if len({UNNAMED_COLUMN.format(1) in parts[0].format for parts in read.values()}) > 1:
+            raise InputError(f"{source.shown}: only some sheets have a header, so the others may be notes; {advice}")
+        self.skipped += [f"sheet {title}" for title in notes]
         for title, parts in read.items():
             for part in parts:
                 described = f"Excel, sheet {title}: {part.format.partition(': ')[2] or 'matrix'}"
                 yield part._replace(paths=part.paths if len(read) > 1 else [source.shown], format=described)
-        if not found:
+        if not chosen:
             yield empty_file(number, source)
-        elif not read:
-            raise NotAGraph(f"{source.shown}: none of its sheets holds edges or a matrix")
 
     def _text(
         self, number: int, source: Source, text: bytes | IO[bytes], waiting: SmallFiles | None = None

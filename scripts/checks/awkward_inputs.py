@@ -76,13 +76,13 @@ CASES: dict[str, list[Command | Call]] = {
     "mat-cell": [Command("s.mat", 10, f"(?s)FC.*{USUAL}")],
     "mat-names": [Command("in", 0)],
     "mat-struct": [Command("in", 10, USUAL)],
-    "mat-struct-beside-mask": [Command("in", 10, USUAL)],
+    "mat-struct-beside-mask": [Command("in", "data.conn, mask"), Command("in --columns weight=data.conn", 10, "conn")],
     "mat-v73": [Command("s.mat", 10, USUAL)],
     "mpx": [Command("m.mpx", "mpx is not read")],
     "mrtrix-sidecars": [Command("in", "weights.csv.*--include"), Command("in --include *_connectome.csv", 10, USUAL)],
     "mtx-beside-edgelist": [Command("in", "from 1")],
     "muxviz-extended": [Command("m.edges", 0), Command("m.edges --columns source,graph,target,-,weight", 0)],
-    "netrepo-two-number-size": [Command("in", 2, USUAL)],
+    "netrepo-two-number-size": [Command("in", "size line is commented out")],
     "node-link-json": [
         Command("in", 10, USUAL),
         Command("in/g1.json in/g2.json", 10),
@@ -98,7 +98,10 @@ CASES: dict[str, list[Command | Call]] = {
     "pajek-unknown-section": [Command("in", 14)],
     "pandas-default-header": [Command("in", 0, "6 nodes, 10 undirected")],
     "pandas-default-header-noindex": [Command("in", 4, "4 nodes, 6 undirected")],
-    "py-edge-tuples": [Call(lambda: ged(TRIANGLE, TRIANGLE[::-1]), 0)],
+    "py-edge-tuples": [
+        Call(lambda: ged(TRIANGLE, TRIANGLE[::-1]), "list of edges"),
+        Call(lambda: ged(TRIANGLE, TRIANGLE[::-1], format="edges"), 0),
+    ],
     "py-nx-other-attribute": [
         Call(lambda: ged(weighted("fa", 1), weighted("fa", 5)), "weight=fa"),
         Call(lambda: ged(weighted("fa", 1), weighted("fa", 5), columns="weight=fa"), 8),

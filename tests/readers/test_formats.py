@@ -102,8 +102,10 @@ def test_each_sheet_is_a_graph_unless_one_is_chosen(tmp_path):
     matrix = [[None, "a", "b", "c"], ["a", 0, 1.5, 0], ["b", 1.5, 0, 2], ["c", 0, 2, 0]]
     write(tmp_path, {"g.xlsx": workbook(**{"v1.old": ROWS, "v2": matrix})})
     assert read(tmp_path) == {"v1.old": EDGES, "v2": EDGES}
-    write(tmp_path, {"g.xlsx": workbook(edges=ROWS, notes=[["Made in May"]])})
-    with pytest.raises(InputError, match=r"edges, notes with --sheet"):
+    write(tmp_path, {"g.xlsx": workbook(edges=ROWS, Notes=[["Made in May"]])})
+    assert read(tmp_path) == {"g": EDGES}
+    write(tmp_path, {"g.xlsx": workbook(edges=ROWS, more=[["Author", "Ann"], ["Month", "May"]])})
+    with pytest.raises(InputError, match=r"edges, more with --sheet"):
         read(tmp_path)
     assert read(tmp_path, sheet="edges") == {"g": EDGES}
     with pytest.raises(InputError, match="no sheet called links"):
@@ -140,6 +142,13 @@ def test_json_lines_keep_the_spelling_of_ids_and_the_zone_of_times(tmp_path):
     assert read(write(tmp_path, {"e.jsonl": lines})) == {"2024-03-01": {("1", "b"): 1, ("1", "c"): 1}}
     events = '{"ts": "2024-03-01T23:30:00Z", "src": "a", "dst": "b"}\n' * 2
     assert list(read(write(tmp_path, {"e.jsonl": events}), window="1d", timezone="Asia/Tokyo")) == ["2024-03-02"]
+
+
+def test_what_is_wrong_with_json_is_named(tmp_path):
+    with pytest.raises(InputError, match="row 3: it is not a valid JSON object"):
+        read_text(tmp_path, '{"source": 1, "target": 2}\n\n{"source": 1, "target": 3,}\n', "g.jsonl")
+    with pytest.raises(InputError, match="edge 1, 2: the weight is empty"):
+        read_text(tmp_path, '{"edges": [{"source": 1, "target": 2, "weight": null}]}', "g.json")
 
 
 def test_node_link_json_among_sidecars(tmp_path):

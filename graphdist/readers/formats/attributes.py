@@ -32,10 +32,10 @@ def attributed_edges(
     places = {node: place for place, node in enumerate(nodes)}
     ends = [[places.setdefault(link[end], len(places)) for link in links] for end in (0, 1)]
     ids, named_by = _node_ids({node: nodes.get(node, {}) for node in places}, name_attributes, numbered)
-    examples = {name: value for *_, data in links for name, value in data.items() if value is not None}
-    numeric = [name for name, value in examples.items() if type(value) in (int, float)]
+    kinds = dict.fromkeys((name, type(value)) for *_, data in links for name, value in data.items())
+    numeric = list(dict.fromkeys(name for name, kind in kinds if kind in (int, float)))
     weights = None
-    if attribute := weight_attribute(list(examples), numeric, options) if links else None:
+    if attribute := weight_attribute(list(dict(kinds.keys())), numeric, options) if links else None:
         values = pa.array([str(data.get(attribute, 1)) for *_, data in links], pa.string())
         try:
             weights = finite_weights(as_numbers(values), options.missing)

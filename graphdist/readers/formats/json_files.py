@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.json as arrow_json
 
 from graphdist.errors import InputError
-from graphdist.readers.edges import Direction, Edges, library_reading
+from graphdist.readers.edges import BadRow, Direction, Edges, library_reading
 from graphdist.readers.formats.attributes import attributed_edges
 from graphdist.readers.options import ReadOptions
 from graphdist.readers.remarks import NotAGraph
@@ -23,6 +23,7 @@ _DIRECTIONS = {True: Direction.DIRECTED, False: Direction.SYMMETRIC}
 
 def read_json(content: bytes, options: ReadOptions) -> Iterator[Edges | pa.RecordBatch]:
     content = content.removeprefix(b"\xef\xbb\xbf").strip()
+    content = content if b"\n" in content else content.replace(b"\r", b"\n")
     end = content.find(b"\n")
     if end > 0 and (first := _record(content[:end])):
         yield from _lines(content, first, options)
@@ -92,6 +93,7 @@ def _lines(content: bytes, first: Mapping[str, Any], options: ReadOptions) -> It
     _require_edges(list(first), options)
     # Arrow would take text that looks like a time for one, and lose its spelling and its zone.
     text = pa.schema([(name, pa.string()) for name, value in first.items() if isinstance(value, str)])
+    start = 0
     for block in line_blocks(io.BytesIO(content), "it"):
         try:
             table = arrow_json.read_json(
@@ -101,9 +103,13 @@ def _lines(content: bytes, first: Mapping[str, Any], options: ReadOptions) -> It
             )
             yield from table.combine_chunks().to_batches()
         except pa.ArrowInvalid:
-            # A column has values of several types, or a line is broken, which makes it a row with no source.
-            records = [_record(line) for line in block.splitlines() if line.strip()]
+            # A column has values of several types, or a line is broken. That is skipped as a row with no source.
+            lines = {number: _record(line) for number, line in enumerate(block.splitlines()) if line.strip()}
+            if options.bad_rows == "error" and (broken := [number for number in lines if not lines[number]]):
+                raise BadRow(content.count(b"\n", 0, start) + broken[0], "it is not a valid JSON object") from None
+            records = list(lines.values())
             yield _batch({name: [None] * len(records) for name in first} | _transposed(records))
+        start += len(block)
 
 
 def _record(line: bytes) -> dict[str, Any]:

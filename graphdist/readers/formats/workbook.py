@@ -5,11 +5,15 @@ import io
 import zipfile
 from datetime import datetime
 
+from graphdist.errors import InputError
 from graphdist.readers.edges import library_reading
 from graphdist.readers.formats.table import WORKBOOK, recognise
 from graphdist.readers.limits import check_expansion
+from graphdist.readers.remarks import NotAGraph
+from graphdist.readers.rules.columns import listing, plain
 
 _CELL_BYTES = 8
+_NOTES = ("readme", "notes", "about", "info", "legend", "metadata", "description", "codebook", "contents")
 
 
 def is_workbook(path: str, content: bytes) -> bool:
@@ -35,6 +39,18 @@ def sheets(content: bytes) -> dict[str, list[list[str]]]:
             if rows := sheet.to_python(preserve_errors=True):
                 found[entry.name] = [list(map(_cell_text, row)) for row in rows]
     return found
+
+
+def chosen_sheets(content: bytes, wanted: str | None) -> tuple[dict[str, bytes], list[str]]:
+    """Return the sheets to read, as text, and the titles of those that are skipped as notes."""
+    found = sheets(content)
+    if wanted and wanted not in found:
+        raise InputError(f"it has no sheet called {wanted} with anything in it, only {listing(list(found))}")
+    notes = [title for title in found if plain(title) in _NOTES] if not wanted and len(found) > 1 else []
+    titles = [wanted] if wanted else [title for title in found if title not in notes]
+    if found and not titles:
+        raise NotAGraph(f"its sheets {listing(notes)} are notes; if one holds a graph, choose it with --sheet")
+    return {title: as_text(found[title]) for title in titles}, notes
 
 
 def as_text(rows: list[list[str]]) -> bytes:

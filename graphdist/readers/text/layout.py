@@ -13,6 +13,7 @@ from graphdist.readers.text.headers import Row, declaration, default_prefix, fin
 from graphdist.readers.text.lines import Sample, is_number, split_fields
 
 COMMENT_OR_EDGE = "may be a comment or an edge; put the id in quotes, or a space after the comment mark"
+UNNAMED_COLUMN = "column {}"
 FRACTION = r"^[-+]?\d*\.\d*[1-9]"
 _USUAL = ("source", "target", "weight", "time")
 # muxViz gives the layer of each end.
@@ -67,7 +68,7 @@ def edge_layout(sample: Sample, options: ReadOptions, partitions: Collection[str
         numeric = [name for name, value in sample.attributes.items() if is_number(value)]
         attribute = weight_attribute(list(sample.attributes), numeric, options) if sample.attributes else None
         attribute = attribute or given_roles(options.columns)[1].get("weight", "weight").strip("-")
-        names = ["column 1", "column 2", f"attribute {attribute}" if attribute else "attributes"]
+        names = [*map(UNNAMED_COLUMN.format, (1, 2)), f"attribute {attribute}" if attribute else "attributes"]
         roles = _roles_by_position(names, _USUAL[: 3 if attribute else 2], options, partitions)
     elif header is None:
         names, roles = _unnamed_columns(full, width, declared, options, partitions)
@@ -117,7 +118,7 @@ def _unnamed_columns(
         raise InputError(f"it has no header with {listing(list(by_name.values()))}; give --columns by position")
     # A delimiter at the end of every row makes a column with nothing in it.
     spare = width > max(2, len(by_position)) and len(rows) > 1 and not any(fields[-1] for fields in rows)
-    names = [f"column {place + 1}" for place in range(width - 1 if spare else width)]
+    names = [UNNAMED_COLUMN.format(place + 1) for place in range(width - 1 if spare else width)]
     if by_position:
         roles = assign_roles(names, options, partitions)
         if by_position[:4] == (*_MULTILAYER[:3], "-") and "graph" in roles and _is_multilayer(rows):
