@@ -38,15 +38,17 @@ def command(specs: tuple[str, ...], nodes: int, edges: int | None) -> None:
 
 
 def _described(spec: str, measure: Measure, in_full: bool) -> list[str]:
+    from graphdist.measures.pair_measure import PairMeasure
+
     description = measure.description.splitlines() or [""]
     settings = [
         f"{key}={'(unset)' if value is None else str(value).lower()}" for key, value in parameters(measure).items()
     ]
     facts = {"parameters": ", ".join(settings) or "none"}
     if "compare" not in parameters(measure):
-        facts["comparison"] = measure.comparison
+        facts["comparison"] = "pair by pair" if isinstance(measure, PairMeasure) else measure.comparison
     facts |= measure.treatment._asdict()
-    facts["negative weights"] = "taken as they are" if measure.takes_signs else "embedded apart from the positive ones"
+    facts["negative weights"] = "not split off" if measure.takes_signs else "embedded apart from the positive ones"
     return [
         spec + (" (default)" if spec in DEFAULT_MEASURES else ""),
         *(f"  {line}".rstrip() for line in ([*description, ""] if in_full else description[:1])),

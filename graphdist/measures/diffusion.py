@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from graphdist.graphs.graph import Graph
 from graphdist.measures.measure import Cost, Form, Frame, Matrix, Measure
 from graphdist.measures.normalised import NORMALISED
-from graphdist.numerics.active import active_part, among_all
+from graphdist.numerics.active import NodeBlock, active_part, block_entries, most_active
 from graphdist.numerics.laplacian import normalised_laplacian
 from graphdist.numerics.linalg import add_product
 from graphdist.numerics.polynomial import polynomial
@@ -38,11 +38,11 @@ class Diffusion(Measure):
         return Form(frame.n, symmetric=True)
 
     def cost(self, frame: Frame, edges: float) -> Cost:
-        return Cost(frame.n**2, 56 * frame.n**2 + 64 * edges)
+        return Cost(block_entries(frame.n, edges), 56 * most_active(frame.n, edges) ** 2 + 64 * edges)
 
     def embed(self, graph: Graph, frame: Frame) -> Matrix:
         nodes, active = active_part(graph)
-        return among_all(_heat_less_identity(normalised_laplacian(active), self.time), nodes, graph.n)
+        return NodeBlock(nodes, _heat_less_identity(normalised_laplacian(active), self.time))
 
 
 def _heat_less_identity(laplacian: NDArray[np.float64], time: float) -> NDArray[np.float64]:

@@ -33,6 +33,16 @@ BUILT_IN = {
     "diffusion": "diffusion:Diffusion",
     "spectral": "spectral:Spectral",
     "netlsd": "netlsd:NetLsd",
+    "tangent": "tangent:Tangent",
+    "log-euclidean": "log_euclidean:LogEuclidean",
+    "geodesic": "geodesic:Geodesic",
+    "quantum-jsd": "quantum_jsd:QuantumJensenShannon",
+    "polynomial": "polynomial:PolynomialDissimilarity",
+    "portrait": "portrait:PortraitDivergence",
+    "netsimile": "netsimile:NetSimile",
+    "degree-divergence": "degree_divergence:DegreeDivergence",
+    "ipsen-mikhailov": "ipsen_mikhailov:IpsenMikhailov",
+    "him": "him:HammingIpsenMikhailov",
 }
 DEFAULT_MEASURES = ("ged", "deltacon", "sfe")
 ENTRY_POINT_GROUP = "graphdist.measures"

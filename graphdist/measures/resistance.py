@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from graphdist.errors import InputError
 from graphdist.graphs.graph import Graph
 from graphdist.measures.measure import Cost, Form, Frame, Matrix, Measure, Treatment
-from graphdist.numerics.active import active_part, among_all
+from graphdist.numerics.active import NodeBlock, active_part, block_entries, most_active
 from graphdist.numerics.laplacian import symmetric_adjacency
 from graphdist.numerics.linalg import invert_positive_definite
 
@@ -44,7 +44,7 @@ class Resistance(Measure):
         return Form(frame.n, symmetric=True, empty_diagonal=1.0 if self.bounded else 0.0)
 
     def cost(self, frame: Frame, edges: float) -> Cost:
-        return Cost(frame.n**2, 40 * frame.n**2 + 128 * edges)
+        return Cost(block_entries(frame.n, edges), 40 * most_active(frame.n, edges) ** 2 + 128 * edges)
 
     def embed(self, graph: Graph, frame: Frame) -> Matrix:
         nodes, active = active_part(graph.without_loops())
@@ -52,10 +52,10 @@ class Resistance(Measure):
         if self.bounded:
             # 1 − R/(R + 1) has the same differences, and is the identity for the empty graph.
             resistances += 1
-            return among_all(np.reciprocal(resistances, out=resistances), nodes, graph.n, diagonal=1)
+            return NodeBlock(nodes, np.reciprocal(resistances, out=resistances))
         if graph.n > 1 and (active.n < graph.n or np.isinf(resistances[0]).any()):
             raise InputError(_DISCONNECTED)
-        return among_all(resistances, nodes, graph.n)
+        return NodeBlock(nodes, resistances)
 
     def scalars(self, graph: Graph) -> tuple[float, ...]:
         """Flag a graph with no edge: it never reaches `embed`, so `finish` has to refuse it."""

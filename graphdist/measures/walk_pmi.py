@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from graphdist.graphs.graph import Graph
 from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure, Treatment
+from graphdist.numerics.active import NodeBlock, active_part, block_entries, most_active
 from graphdist.numerics.polynomial import polynomial
 
 
@@ -36,11 +37,12 @@ class WalkPmi(Measure):
         return Form(frame.n, symmetric=True)
 
     def cost(self, frame: Frame, edges: float) -> Cost:
-        return Cost(frame.n**2, 56 * frame.n**2 + 32 * edges)
+        return Cost(block_entries(frame.n, edges), 56 * most_active(frame.n, edges) ** 2 + 32 * edges)
 
     def embed(self, graph: Graph, frame: Frame) -> Matrix:
-        flow = graph.dense()
-        flow /= graph.values.max()
+        nodes, active = active_part(graph)
+        flow = active.dense()
+        flow /= flow.max()
         strength, factors = flow.sum(axis=1), range(self.window, 0, -1)
         if graph.directed:
             meetings = polynomial(flow * _reciprocal(strength)[:, None], factors, symmetric=False) * strength[:, None]
@@ -50,7 +52,7 @@ class WalkPmi(Measure):
             root = np.sqrt(strength)
             meetings = _scaled(polynomial(_scaled(flow, _reciprocal(root)), factors, symmetric=True), root)
         totals = meetings.sum(axis=1)
-        return np.log1p(_scaled(meetings, np.sqrt(totals.sum()) * _reciprocal(totals)), out=meetings)
+        return NodeBlock(nodes, np.log1p(_scaled(meetings, np.sqrt(totals.sum()) * _reciprocal(totals)), out=meetings))
 
 
 def _reciprocal(values: NDArray[Any]) -> NDArray[Any]:

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from graphdist.graphs.graph import Graph, edge_keys
+from graphdist.graphs.dense import DenseGraph
+from graphdist.graphs.graph import Graph
 
 
 class NodeBlock(NamedTuple):
@@ -17,15 +18,15 @@ class NodeBlock(NamedTuple):
 
 def active_part(graph: Graph) -> tuple[NDArray[np.intp], Graph]:
     """Return the nodes that have an edge, in order, and the graph on those nodes alone."""
-    sources, targets = graph.ends()
-    active = np.zeros(graph.n, bool)
-    active[sources] = active[targets] = True
-    nodes = active.nonzero()[0]
+    nodes = graph.active_nodes().astype(np.intp)
     if len(nodes) == graph.n:
         return nodes, graph
-    position = active.cumsum() - 1
-    keys = edge_keys(position[sources], position[targets], wide=graph.keys.itemsize == 8)
-    return nodes, Graph.from_keys(len(nodes), keys, graph.weights, directed=graph.directed)
+    if isinstance(graph, DenseGraph) and len(nodes) == graph.side:
+        return nodes, graph.with_nodes(graph.side)
+    # Only the used entries of this table are touched, so it costs little however many nodes there are.
+    numbers = np.empty(graph.n, np.uint32)
+    numbers[nodes] = np.arange(len(nodes))
+    return nodes, graph.renumbered(numbers, len(nodes))
 
 
 def most_active(n: int, edges: float) -> float:
@@ -43,13 +44,3 @@ def block_entries(n: int, edges: float) -> float:
 def density(graph: Graph) -> float:
     """Return roughly what share of the adjacency matrix is filled."""
     return graph.edges * (1 if graph.directed else 2) / graph.n**2
-
-
-def among_all(block: NDArray[Any], nodes: NDArray[np.intp], n: int, diagonal: float = 0.0) -> NDArray[Any]:
-    """Expand a block on the active nodes to an n×n matrix, in which other nodes have only a diagonal entry."""
-    if len(nodes) == n:
-        return block
-    matrix = np.zeros((n, n), block.dtype)
-    np.fill_diagonal(matrix, diagonal)
-    matrix.ravel()[(nodes * n)[:, None] + nodes] = block
-    return matrix

@@ -33,13 +33,27 @@ def gemm(left: NDArray[Any], right: NDArray[Any], out: NDArray[Any], alpha: floa
     _call("gemm", out, right_way, left_way, *sizes, float(alpha), *right_data, *left_data, float(beta), *_output(out))
 
 
+def cholesky(matrix: NDArray[Any]) -> None:
+    """Overwrite the lower triangle of a symmetric matrix with L, where L·Lᵀ is the matrix, or raise LinAlgError."""
+    _lapack("potrf", matrix, b"U", len(matrix), *_output(matrix))
+
+
 def cholesky_inverse(matrix: NDArray[Any]) -> None:
     """Overwrite the lower triangle of a symmetric positive definite matrix with that of its inverse."""
-    status, arguments = ctypes.c_int(), (b"U", len(matrix), *_output(matrix))
-    for name in ("potrf", "potri"):
-        _call(name, matrix, *arguments, ctypes.byref(status))
-        if status.value:
-            raise np.linalg.LinAlgError("the matrix is not positive definite")
+    cholesky(matrix)
+    _lapack("potri", matrix, b"U", len(matrix), *_output(matrix))
+
+
+def triangular_inverse(lower: NDArray[Any]) -> NDArray[Any]:
+    """Overwrite a lower triangular matrix with its inverse."""
+    _lapack("trtri", lower, b"U", b"N", len(lower), *_output(lower))
+    return lower
+
+
+def triangular_times(lower: NDArray[Any], matrix: NDArray[Any]) -> NDArray[Any]:
+    """Overwrite a square matrix with lower·matrix, where `lower` is lower triangular and of the same size."""
+    _call("trmm", matrix, b"R", b"U", b"N", b"N", len(matrix), len(matrix), 1.0, *_output(lower), *_output(matrix))
+    return matrix
 
 
 def eigenvalues(matrix: NDArray[Any]) -> NDArray[Any]:
@@ -48,12 +62,32 @@ def eigenvalues(matrix: NDArray[Any]) -> NDArray[Any]:
     NumPy's `eigvalsh` holds the GIL up to 500 rows.
     """
     n = len(matrix)
-    values, work, status = np.empty(n, matrix.dtype), np.empty(66 * n, matrix.dtype), ctypes.c_int()
-    results = (_address(values), _address(work), len(work), ctypes.byref(status))
-    _call("syev", matrix, b"N", b"L", n, *_output(matrix), *results)
-    if status.value:
-        raise np.linalg.LinAlgError("the eigenvalues did not converge")
+    values, work = np.empty(n, matrix.dtype), np.empty(66 * n, matrix.dtype)
+    if n:
+        _lapack("syev", matrix, b"N", b"L", n, *_output(matrix), _address(values), _address(work), len(work))
     return values
+
+
+def eigenpairs(matrix: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Return a symmetric matrix's ascending eigenvalues, and the matrix overwritten with an eigenvector in each row."""
+    n = len(matrix)
+    values, work = np.empty(n, matrix.dtype), np.empty(1 + 70 * n + 2 * n**2, matrix.dtype)
+    indices = np.empty(3 + 5 * n, np.intc)
+    scratch = _address(work), len(work), _address(indices), len(indices)
+    _lapack("syevd", matrix, b"V", b"L", n, *_output(matrix), _address(values), *scratch)
+    return values, matrix
+
+
+def tridiagonal(matrix: NDArray[Any]) -> NDArray[Any]:
+    """Reduce a symmetric matrix, which is overwritten, to a tridiagonal one with the same eigenvalues.
+
+    The result's first row is the diagonal. Its second row is a 0 and then the entries next to the diagonal.
+    """
+    n = len(matrix)
+    bands, work = np.zeros((3, n), matrix.dtype), np.empty(64 * n, matrix.dtype)
+    results = map(_address, (bands[0], bands[1, 1:], bands[2], work))
+    _lapack("sytrd", matrix, b"L", n, *_output(matrix), *results, len(work))
+    return bands[:2]
 
 
 def _address(array: NDArray[Any]) -> ctypes.c_void_p:
@@ -74,6 +108,13 @@ def _output(matrix: NDArray[Any]) -> tuple[ctypes.c_void_p, int]:
     if way != b"N" or not matrix.flags.writeable:
         raise ValueError("BLAS needs a writable output whose rows are contiguous")
     return address, leading
+
+
+def _lapack(name: str, like: NDArray[Any], *arguments: Any) -> None:
+    status = ctypes.c_int()
+    _call(name, like, *arguments, ctypes.byref(status))
+    if status.value:
+        raise np.linalg.LinAlgError(f"LAPACK's {name} failed with status {status.value}")
 
 
 def _call(name: str, like: NDArray[Any], *arguments: Any) -> None:

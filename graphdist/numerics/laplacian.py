@@ -13,6 +13,13 @@ def symmetric_adjacency(graph: Graph) -> NDArray[np.float64]:
     return (adjacency + adjacency.T) / 2 if graph.directed else adjacency
 
 
+def laplacian(graph: Graph) -> NDArray[np.float64]:
+    """Return D − A for a graph with no loop."""
+    matrix = np.negative(symmetric_adjacency(graph))
+    np.fill_diagonal(matrix, -matrix.sum(axis=1))
+    return matrix
+
+
 def normalised_laplacian(graph: Graph) -> NDArray[np.float64]:
     """Return D^-½ (D − A) D^-½ for a graph with no isolated node."""
     matrix = symmetric_adjacency(graph)

@@ -49,7 +49,7 @@ class Links(NamedTuple):
 def links_of(graph: Graph) -> Links:
     """List the rows of a graph's adjacency matrix."""
     sources, targets = graph.sources.astype(np.uint32), graph.targets.astype(np.uint32)
-    return Links(*_listed(graph.n, sources, targets, np.array(graph.values), not graph.directed))
+    return Links(*listed_links(graph.n, sources, targets, np.array(graph.values), not graph.directed))
 
 
 def walk_along(links: Links) -> Links:
@@ -82,7 +82,7 @@ def _dense_pagerank(walk: Any) -> Any:
 
 
 @kernel()
-def _listed(n: int, sources: Any, targets: Any, values: Any, both_ways: bool) -> tuple[Any, Any, Any]:
+def listed_links(n: int, sources: Any, targets: Any, values: Any, both_ways: bool) -> tuple[Any, Any, Any]:
     counts = np.zeros(n + 1, np.int64)
     for edge in range(len(sources)):
         counts[sources[edge] + 1] += 1
@@ -105,7 +105,7 @@ def _transposed(starts: Any, ends: Any, weights: Any) -> tuple[Any, Any, Any]:
     origins = np.empty_like(ends)
     for node in range(len(starts) - 1):
         origins[starts[node] : starts[node + 1]] = node
-    return _listed(len(starts) - 1, ends, origins, weights, False)
+    return listed_links(len(starts) - 1, ends, origins, weights, False)
 
 
 @kernel()

@@ -13,13 +13,19 @@ from graphdist.errors import TooLargeError
 from graphdist.graphs.graph import Graph
 from graphdist.measures.simrank import SimRank
 from graphdist.numerics.links import links_of, walk_along
-from graphdist.numerics.reach import MOST_ENTRIES, unit_rows
+from graphdist.numerics.reach import DENSE_NODES, MOST_ENTRIES, unit_rows
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 
 def simrank_row(measure: SimRank, graph: Graph, node: int) -> NDArray[np.float64]:
+    """Compute one node's similarity to every node."""
+    if graph.directed and measure.balance < 1:
+        raise TooLargeError(
+            f"simrank with a balance below 1 needs the whole matrix, which for one node is formed only up to "
+            f"{DENSE_NODES:,} nodes; use --each, or gsim, which follows both directions too"
+        )
     back = np.sqrt(measure.decay) * walk_along(links_of(graph).reversed()).sparse()
     upstream = [unit_rows(np.array([node]), graph.n)]
     for _ in range(measure.iterations):

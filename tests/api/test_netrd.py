@@ -7,10 +7,12 @@ import pytest
 import graphdist
 from tests.support.netrd_oracle import CLASSES, netrd_distances
 
+pytestmark = pytest.mark.filterwarnings("ignore::SyntaxWarning")  # netrd's docstrings have bad escapes
 CASES = [
     *((spec, "plain") for spec in CLASSES),
     *((spec, "weighted") for spec in ("deltacon", "resistance:bounded=false")),
-    *((spec, "directed") for spec in ("hamming", "frobenius", "jaccard")),
+    *((spec, "directed") for spec in ("hamming", "frobenius", "jaccard", "portrait")),
+    *((spec, "disconnected") for spec in ("portrait", "netsimile", "ipsen-mikhailov", "him", "degree-divergence")),
 ]
 
 
@@ -21,7 +23,10 @@ def netrd(tmp_path_factory):
 
 @pytest.mark.parametrize(("spec", "kind"), CASES)
 def test_netrd_agrees_on_random_graphs(netrd, spec, kind):
-    graphs = [nx.gnp_random_graph(40, 0.2 + 0.1 * seed, seed, directed=kind == "directed") for seed in range(5)]
+    densities = np.linspace(0.05, 0.08, 5) if kind == "disconnected" else np.linspace(0.2, 0.6, 5)
+    graphs = [nx.gnp_random_graph(40, p, seed, directed=kind == "directed") for seed, p in enumerate(densities)]
+    if kind == "disconnected":  # with a triangle: netrd skips the moments of a constant feature
+        graphs = [nx.disjoint_union(graph, nx.complete_graph(3)) for graph in graphs]
     if kind == "weighted":
         random = np.random.default_rng(0)
         for graph in graphs:

@@ -8,6 +8,7 @@ from tests.support.accuracy import computed
 
 # By definition these see what surrounds a node, or the whole graph's shape, and not who is linked to whom.
 IGNORE_NEIGHBOURS = {"sfe", "refex", "rolx", "spectral", "netlsd"}
+IGNORE_NEIGHBOURS |= {"portrait", "netsimile", "degree-divergence", "ipsen-mikhailov"}
 
 
 def adjacency(n, sources, targets):

@@ -6,6 +6,7 @@ import pytest
 
 from graphdist.errors import InputError, UsageError
 from graphdist.measures.deltacon import relaxation
+from graphdist.numerics.active import NodeBlock
 from tests.support import naive
 from tests.support.accuracy import assert_accurate, clique, computed, prepared, ring, star, toggled
 from tests.support.naive_papers import random_adjacency
@@ -72,8 +73,16 @@ def test_stacks_of_small_graphs_equal_each_graph_alone(spec, directed):
     adjacencies = [random_adjacency(70, 0.02 * (1 + seed % 9), seed, directed, True) for seed in range(60)]
     adjacencies[31] *= 1e5
     measure, frame, graphs = prepared(spec, adjacencies, directed)
+
+    def whole(embedding):
+        if not isinstance(embedding, NodeBlock):
+            return embedding
+        matrix = measure.form(frame).empty_diagonal * np.eye(frame.n)
+        matrix[np.ix_(embedding.nodes, embedding.nodes)] = embedding.matrix
+        return matrix
+
     for graph, matrix in zip(graphs, measure.embed_each(graphs, frame), strict=True):
-        np.testing.assert_allclose(matrix, measure.embed(graph, frame), rtol=1e-6, atol=1e-8)
+        np.testing.assert_allclose(whole(matrix), whole(measure.embed(graph, frame)), rtol=1e-6, atol=1e-8)
 
 
 def with_slow_corner(n, directed):
@@ -179,3 +188,10 @@ def test_the_naive_formulas_agree_with_networkx():
     np.testing.assert_allclose(naive.spectral(a)[0], nx.normalized_laplacian_spectrum(graph), atol=1e-12)
     converged = nx.simrank_similarity(graph, source=0, importance_factor=0.8, tolerance=1e-9)
     np.testing.assert_allclose(naive.simrank(a, iterations=100)[0], [converged[node] for node in graph], atol=1e-4)
+
+
+@pytest.mark.parametrize("balance", [0, 0.3])
+@pytest.mark.parametrize(("n", "density"), [(20, 0.2), (120, 0.1), (170, 0.05), (170, 0.8)])
+def test_p_rank_in_each_way_of_computing(balance, n, density):
+    first, second = (random_adjacency(n, density, seed, True, True) for seed in range(2))
+    assert_accurate(f"simrank:balance={balance}", [first, toggled(first, True), second], True)

@@ -1,11 +1,13 @@
 """The slow, obvious formula of each measure, on dense float64 adjacency matrices."""
 
+from itertools import combinations
+
 import numpy as np
 import xxhash
 from scipy.linalg import expm
 from scipy.sparse.csgraph import connected_components
 
-from tests.support import naive_papers
+from tests.support import naive_pairs, naive_papers
 
 
 def cosine(first, second):
@@ -41,10 +43,10 @@ def sfe(a):
     return np.column_stack([a.sum(axis=0), a.sum(axis=1)])
 
 
-def simrank(a, decay=0.8, iterations=5):
-    walk, similarity = naive_papers.row_normalised(a.T).T, np.eye(len(a))
+def simrank(a, decay=0.8, iterations=5, balance=1.0):
+    back, forth, similarity = naive_papers.row_normalised(a.T), naive_papers.row_normalised(a), np.eye(len(a))
     for _ in range(iterations):
-        similarity = decay * walk.T @ similarity @ walk
+        similarity = decay * (balance * back @ similarity @ back.T + (1 - balance) * forth @ similarity @ forth.T)
         np.fill_diagonal(similarity, 1)
     return similarity
 
@@ -134,5 +136,16 @@ def distances(name, adjacencies, directed, compare=None, **parameters):
     """The square matrix of a measure that has a closed form."""
     if name in BETWEEN_ADJACENCIES:
         return all_pairs(adjacencies, lambda a, b: BETWEEN_ADJACENCIES[name](a, b, directed))
+    if name in naive_pairs.FORMULAS:
+        upper = np.zeros((len(adjacencies), len(adjacencies)))
+        for first, second in combinations(range(len(adjacencies)), 2):
+            upper[first, second] = naive_pairs.FORMULAS[name](adjacencies[first], adjacencies[second], **parameters)
+        return upper + upper.T
+    if name == "tangent":
+        tangents = naive_pairs.tangents(adjacencies, **parameters)
+        if compare == "frobenius":
+            return all_pairs(tangents, COMPARISONS[compare])
+        # Rounding lets cells that are constant but for rounding errors count as constant.
+        return all_pairs([np.round(tangent, 12) for tangent in tangents], correlation)
     matrices = [sign_stacked(lambda part: MATRICES[name](part, **parameters), a) for a in adjacencies]
     return all_pairs(matrices, COMPARISONS[compare or DEFAULT_COMPARISONS.get(name, "frobenius")])

@@ -13,6 +13,12 @@ CLASSES = {
     "jaccard": ("jaccard_distance", "JaccardDistance"),
     "resistance:bounded=false": ("resistance_perturbation", "ResistancePerturbation"),
     "netlsd": ("netlsd", "NetLSD"),
+    "portrait": ("portrait_divergence", "PortraitDivergence"),
+    "netsimile": ("netsimile", "NetSimile"),
+    "ipsen-mikhailov": ("ipsen_mikhailov", "IpsenMikhailov"),
+    "him": ("hamming_ipsen_mikhailov", "HammingIpsenMikhailov"),
+    "degree-divergence": ("degree_divergence", "DegreeDivergence"),
+    "polynomial": ("polynomial_dissimilarity", "PolynomialDissimilarity"),
 }
 
 

@@ -14,7 +14,7 @@ from graphdist.errors import InputError, UsageError
 from graphdist.graphs.graph import Graph
 from graphdist.measures.deltacon.affinity import MOST_NODES_TO_INVERT, BeliefSystem, system_matrix
 from graphdist.measures.measure import Cost, Form, Frame, Matrix, Measure, Treatment
-from graphdist.numerics.active import active_part, among_all
+from graphdist.numerics.active import NodeBlock, active_part, block_entries, most_active
 from graphdist.numerics.stacks import STACKED_NODES, adjacency_stacks, diagonals
 
 # The system's smallest row sum bounds its conditioning; above this, float64 has digits to spare.
@@ -49,22 +49,25 @@ class DeltaCon(Measure):
         if self.groups:
             inverse = 16 * frame.n**2 if frame.n <= MOST_NODES_TO_INVERT else 0
             return Cost(frame.n * self.groups, frame.n * (32 * self.groups + 768) + 128 * edges + inverse)
-        return Cost(frame.n**2, 24 * frame.n**2 + 64 * edges)
+        return Cost(block_entries(frame.n, edges), 24 * most_active(frame.n, edges) ** 2 + 64 * edges)
 
     def embed(self, graph: Graph, frame: Frame) -> Matrix:
+        if not self.groups and graph.n > STACKED_NODES and graph.edges < graph.n:
+            from graphdist.measures.deltacon.components import roots_by_components
+
+            if entries := roots_by_components(graph, self.epsilon, _MOST_ERROR):
+                return entries
         nodes, active = active_part(graph)
         system = self._system(active)
         if system.row_sums.min() < _SAFE_ROW_SUM:
             self._check_precision(system)
         if not self.groups:
-            return among_all(system.roots_less_identity(), nodes, graph.n)
+            return NodeBlock(nodes, system.roots_less_identity())
         group_of = node_groups(frame, self.groups)[nodes]
         sums = system.group_sums(group_of, self.groups)
         roots = np.sqrt(np.abs(sums, out=sums), out=sums)
         roots[np.arange(active.n), group_of] -= 1  # less the empty graph's
-        matrix = np.zeros((graph.n, self.groups), np.float32)
-        matrix[nodes] = roots
-        return matrix
+        return NodeBlock(nodes, roots)
 
     def embed_each(self, graphs: Sequence[Graph], frame: Frame) -> Iterator[Matrix]:
         if frame.n > STACKED_NODES or self.groups or self.epsilon:
