@@ -56,7 +56,9 @@ def _flattened(layout: CellLayout, matrix: Matrix) -> tuple[int, NDArray[Any], N
 
 def _dense_values(layout: CellLayout, matrix: Matrix) -> NDArray[np.float32] | None:
     """Flatten a matrix that is dense already. Return None for one that should be listed entry by entry."""
-    if isinstance(matrix, NodeBlock):
+    if isinstance(matrix, NodeBlock) and len(matrix.nodes) == layout.rows:
+        matrix = matrix.matrix
+    elif isinstance(matrix, NodeBlock):
         if matrix.matrix.size < DENSE_FILL * layout.rows * layout.width:
             return None
         block, matrix = matrix, np.zeros((layout.rows, layout.width), matrix.matrix.dtype)

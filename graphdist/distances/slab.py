@@ -88,6 +88,7 @@ class Slab:
     def _stacks(self, all_dense: bool) -> tuple[list[DenseStack], list[SparseStack]]:
         """Stack each cell of all graphs. Where both kinds meet, all become the kind that their joint fill suits."""
         layout, dense, sparse = self._layout, [], []
+        all_dense = all_dense or not layout.measure.comparator.takes_sparse(layout.width)  # rows widen as nodes join
         row_bounds, value_bounds = layout.row_bounds.tolist(), layout.value_bounds.tolist()
         for number, (keys, values) in sorted(self._cells.items()):
             top, bottom = row_bounds[number // 2 : number // 2 + 2]
