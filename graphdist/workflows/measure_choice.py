@@ -6,6 +6,7 @@ from typing import NamedTuple
 from graphdist.distances.estimate import refusals
 from graphdist.engines.engine import Engine
 from graphdist.errors import TooLargeError, UsageError, suggestion
+from graphdist.measures.defaults import suited_measures
 from graphdist.measures.measure import Frame, Measure
 from graphdist.measures.registry import DEFAULT_MEASURES, resolve_measure
 from graphdist.runs.run import Run
@@ -42,6 +43,10 @@ def choose_measures(
     stored = earlier.manifest.measures if earlier else {}
     before = earlier.manifest.left_out if earlier else {}
     left_out = {spec: reason for spec, reason in before.items() if spec not in (*wanted, *settings.append.drop_measure)}
+    if earlier is None and not compare.measure:
+        for spec, notice in suited_measures(addition.graphs, frame.n, frame.directed).items():
+            wanted = wanted | {spec: resolve_measure(spec)}
+            engine.progress.say(notice)
     if earlier and frame.n < earlier.nodes.num_rows:
         wanted, left_out = wanted | {spec: resolve_measure(spec) for spec in left_out}, {}
 

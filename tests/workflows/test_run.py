@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import duckdb
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -47,6 +48,17 @@ def test_a_run_writes_plain_parquet_that_other_tools_open(cli, edges, out):
     assert list(pd.read_parquet(out / "graphs")) == ["graph", "label", "time", "active_nodes", "edges", "total_weight"]
     assert json.loads((out / "summary.json").read_text())["graphs"] == 8
     assert "compare ged" in manifest(out)["batches"][0]["stage_seconds"]
+
+
+def test_correlation_matrices_get_tangent_unless_measures_are_chosen(cli, tmp_path, out):
+    series = np.random.default_rng(0).normal(size=(7, 30, 80))
+    np.save(tmp_path / "stack.npy", [np.corrcoef(each) for each in series[:6]])
+    np.save(tmp_path / "more.npy", np.corrcoef(series[6]))
+    assert "tangent" in cli("run", tmp_path / "stack.npy", "--out", out, "--no-analysis").err
+    cli("append", tmp_path / "more.npy", "--out", out, "--no-analysis")
+    assert sum(key[0] == "tangent" for key in stored_pairs(out)) == 21
+    cli("run", tmp_path / "stack.npy", "--out", out, "--no-analysis", "--overwrite", "--measure", "ged")
+    assert list(manifest(out)["measures"]) == ["ged"]
 
 
 def test_check_values(cli, tmp_path, out):
