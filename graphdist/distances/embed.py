@@ -1,8 +1,6 @@
-"""The fit and embed stages: packed graphs in, cells out."""
+"""The fit and embed stages, which turn packed graphs into a state, cells and scalars."""
 
-from dataclasses import replace
 from math import ceil
-from time import perf_counter
 
 import numpy as np
 import pyarrow as pa
@@ -16,17 +14,14 @@ from graphdist.distances.roster import keyed
 from graphdist.distances.rows import sign_parts
 from graphdist.engines.engine import Batches, Data, Engine
 from graphdist.graphs.graph import Graph
-from graphdist.measures.adjacency import AdjacencyMeasure
 from graphdist.measures.fitted import decode_state, encode_state
 from graphdist.measures.measure import Frame, Measure, State
 from graphdist.measures.pair_measure import PairMeasure
 
 _BYTES = pa.schema([("bytes", pa.binary())])
-_NUMBER = pa.schema([("number", pa.float64())])
 # Fresh memory is several times cheaper in arrays this large, for which NumPy asks for huge pages.
 _BATCH_BYTES = 8 << 20
 _LONE_BYTES = 1 << 20  # from this size, another batch costs less than a copy
-_ONE_SAMPLED_IN, _MOST_SAMPLED = 32, 64
 _TASKS_PER_CORE = 12
 _TASK_OUTPUT_BYTES = 256 << 20
 # A task costs Spark some 40 ms, so a core is given several only if they are worth that.
@@ -89,52 +84,10 @@ def embed_graphs(engine: Engine, cell_layout: CellLayout, graphs: GraphSet) -> D
     return engine.group(spread, tasks, lambda _, batches: to_cells(batches), CELLS)
 
 
-def timed_pair(engine: Engine, measure: PairMeasure, frame: Frame, graphs: GraphSet) -> float:
-    """Measure the seconds that one task takes for a pair of graphs of middling size."""
-    by_size = graphs.roster.numbers[np.argsort(graphs.roster.edges)]
-    sample, read = by_size[(len(by_size) - 1) // 2 :][:2], graphs.reader(frame)
-
-    def time_it(_: int, batches: Batches) -> Batches:
-        parts = [graph if measure.takes_signs else graph.sign_parts()[0] for _, graph in read(batches)]
-        prepared = [measure.prepare(part, frame) for part in parts]
-        times = []
-        for _ in range(2):  # the first call may import or compile
-            began = perf_counter()
-            measure.distances_to(prepared[0], prepared[-1:], frame)
-            times.append(perf_counter() - began)
-        yield pa.record_batch([[min(times)]], schema=_NUMBER)
-
-    chosen = keyed(engine, graphs.packed, sample, np.zeros(len(sample)))
-    return float(engine.collect(engine.group(chosen, 1, time_it, _NUMBER))["number"][0].as_py())
-
-
-def sampled_layout(engine: Engine, cell_layout: CellLayout, graphs: GraphSet) -> CellLayout:
-    """Correct the expected size of sparse embeddings by making a few, as hubs can fill far more than was estimated."""
-    count, measure = len(graphs.roster.numbers), cell_layout.measure
-    cannot_overflow = 4 * count * cell_layout.dense_values <= engine.task_memory / 16
-    if (
-        not cell_layout.sparse
-        or isinstance(measure, AdjacencyMeasure)
-        or cannot_overflow
-        or count < 2 * _ONE_SAMPLED_IN
-    ):
-        return cell_layout
-    size = min(count // _ONE_SAMPLED_IN, _MOST_SAMPLED)
-    sample = graphs.take(np.argsort(graphs.roster.edges)[(2 * np.arange(size) + 1) * count // (2 * size)])
-    read, names = sample.reader(cell_layout.frame), sample.roster.names()
-
-    def count_entries(batches: Batches) -> Batches:
-        embeddings = flat_embeddings(cell_layout, read(batches), names.__getitem__)
-        yield pa.record_batch([[float(sum(embedding.bounds[-1] for embedding in embeddings))]], schema=_NUMBER)
-
-    entries = engine.collect(engine.map(sample.packed, count_entries, _NUMBER))["number"].to_numpy().sum() / size
-    return replace(cell_layout, entries=max(cell_layout.entries, float(entries)))
-
-
 def graph_scalars(engine: Engine, cell_layout: CellLayout, graphs: GraphSet) -> NDArray[np.float64]:
     """Compute the measure's scalars: a row for each scalar and a column for each graph."""
     measure, frame, numbers = cell_layout.measure, cell_layout.frame, graphs.roster.numbers
-    count = len(measure.scalars(Graph(frame.n, frame.directed, np.empty(0, np.uint32))))
+    count = len(measure.scalars(Graph.empty(frame.n, frame.directed)))
     if not count or not len(numbers):
         return np.empty((count, len(numbers)))
     read = graphs.reader(frame)

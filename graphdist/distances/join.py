@@ -1,4 +1,4 @@
-"""The blocked join: cells in, tiles of distances out."""
+"""The blocked join, which turns cells into tiles of distances."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -9,7 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from graphdist.compare.tile import PairList, Pairs
-from graphdist.distances.cells import NO_KEYS, FlatEmbedding
+from graphdist.distances.cells import FlatEmbedding
 from graphdist.graphs.binary import binary_values
 from graphdist.graphs.graph import Graph
 from graphdist.measures.measure import Frame
@@ -72,7 +72,7 @@ class PairSlab:
         """List every graph's part. One that was not sent has no edge."""
         empty: Prepared = ()
         if len(parts) < self._graphs:
-            no_edges = Graph(self._frame.n, self._frame.directed, NO_KEYS)
+            no_edges = Graph.empty(self._frame.n, self._frame.directed)
             empty = decode_prepared(encode_prepared(self._measure.prepare(no_edges, self._frame)))
         return [parts.get(graph, empty) for graph in range(self._graphs)]
 

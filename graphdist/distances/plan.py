@@ -1,4 +1,4 @@
-"""Choosing the join: blocks of graphs × blocks of graphs × slabs of cells."""
+"""Chooses the join: blocks of graphs × blocks of graphs × slabs of cells."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property

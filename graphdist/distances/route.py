@@ -8,13 +8,14 @@ from numpy.typing import NDArray
 
 from graphdist.compare.tile import PairList
 from graphdist.distances.cells import CellLayout
-from graphdist.distances.embed import embed_graphs, fit_state, graph_scalars, sampled_layout, timed_pair
+from graphdist.distances.embed import embed_graphs, fit_state, graph_scalars
 from graphdist.distances.estimate import estimate, time_refusal
 from graphdist.distances.graph_set import GraphSet
 from graphdist.distances.join import Join, graph_bytes
 from graphdist.distances.neighbors import neighbor_rows
 from graphdist.distances.pairs import pair_matrix, pair_rows
 from graphdist.distances.plan import Plan, plan_join, without_unpaired
+from graphdist.distances.probes import sampled_layout, timed_pair
 from graphdist.distances.roster import Roster
 from graphdist.distances.stream import StreamedJoin, streamed_plan
 from graphdist.engines.engine import Data, Engine
@@ -88,11 +89,8 @@ class FittedMeasure:
         seconds = self._pair_seconds(sides[0], roster, Plan(*counts, among_new, 1, 1, listed).pairs)
         scalars = np.hstack([graph_scalars(engine, layout, side) for side in sides])
         cells = [self.embed(side) if side.cells is None else side.cells for side in sides]
-        if (
-            listed is None
-            and old.held is None
-            and (plan := streamed_plan(engine, layout, roster, counts[0], among_new))
-        ):
+        may_stream = listed is None and old.held is None
+        if may_stream and (plan := streamed_plan(engine, layout, roster, counts[0], among_new)):
             return Compared(engine, StreamedJoin(layout, roster, scalars, plan, cells[1]), cells[0])
         each = graph_bytes(layout, roster)
         plan = plan_join(layout, *counts, among_new, each, engine.cores, engine.task_memory, listed, seconds)

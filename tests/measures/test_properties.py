@@ -34,6 +34,8 @@ VARIANTS = [
     "simrank:compare=frobenius",
     "sfe:compare=cosine",
     "sfe:compare=l1",
+    "simrank:balance=0.4",
+    "tangent:compare=frobenius",
 ]
 N = 7
 
