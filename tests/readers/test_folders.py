@@ -182,3 +182,9 @@ def test_a_table_of_nodes_that_is_named_is_refused(tmp_path):
     write(tmp_path, {"g.csv": PATH, "nodes.csv": "Id,Label\n0,Ann\n1,Bob\n"})
     with pytest.raises(InputError, match=r"nodes\.csv: its columns Id, Label describe nodes"):
         read(tmp_path / "g.csv", tmp_path / "nodes.csv")
+
+
+def test_a_table_of_nodes_after_edge_lists_of_words(tmp_path):
+    words = "ann,bob\nbob,cy\ncy,ann\n"
+    files = {"a.csv": words, "b.csv": words, "people.csv": "Id,Label\nann,Ann\nbob,Bob\n", "z.csv": words}
+    assert list(read(write(tmp_path, files))) == ["a", "b", "z"]

@@ -100,8 +100,14 @@ def looks_like_times(weights: NDArray[np.float64]) -> bool:
 
 def _as_written(block: bytes, layout: Layout, options: ReadOptions, constants: Mapping[str, str]) -> Edges | None:
     """Parse a block as it stands, or return None if it must be cleaned up first."""
-    if layout.attribute is not None or has_comments(block):
+    if has_comments(block):
         return None
+    if layout.attribute is not None:
+        # Most of networkx's dictionaries hold the weight alone, or nothing.
+        block, opening = block.replace(b"{}", b"1"), f"{{'{layout.attribute}': ".encode()
+        if block.count(opening) != block.count(b"}"):
+            return None
+        block = block.replace(opening, b"").replace(b"}", b"")
     try:
         columns = _columns(block, layout, options, constants, pa.float64())
         # Arrow lets a quote that is never closed swallow the lines after it.

@@ -21,13 +21,17 @@ def has_side_file_name(source: Source) -> bool:
     return _ENDS_IN_THING.search(source.path, source.path.rfind("/") + 1) is not None
 
 
+def is_key_column(name: str) -> bool:
+    return bool(name and _KEY.fullmatch(plain(name)))
+
+
 def refuse_side_table(sample: Sample, source: Source, options: ReadOptions) -> None:
     """Raise NotAGraph for a table with one row for each key, if its name or its header says that it lists things."""
     rows = list(sample.rows.values())
     if not rows[0][0] and len(rows[0]) > 2:
         rows = [row[1:] for row in rows if len(row) > 1]  # pandas and R write row numbers first.
     first, keys = rows[0], [row[0] for row in rows]
-    keyed = first[0] and _KEY.fullmatch(plain(first[0])) and options.header is not False
+    keyed = is_key_column(first[0]) and options.header is not False
     by_header = keyed and (has_side_file_name(source) or (len(first) > 1 and _PROPERTY.fullmatch(plain(first[1]))))
     by_name = not source.named and _IS_THING.search(source.path)
     if not (by_header or by_name) or len(set(keys)) < len(keys) or any(is_header(row, options) for row in rows[:2]):

@@ -17,7 +17,7 @@ from graphdist.readers.text.delimited import BLOCK_BYTES, has_comments, looks_li
 from graphdist.readers.text.headers import commented_header, declaration, default_prefix
 from graphdist.readers.text.layout import FRACTION, Layout, may_be_edge
 from graphdist.readers.text.lines import is_blank, is_comment, split_fields
-from graphdist.readers.text.side_files import has_side_file_name
+from graphdist.readers.text.side_files import has_side_file_name, is_key_column
 
 _SMALL_BYTES = 1 << 18
 File = tuple[int, Source, bytes]
@@ -44,9 +44,9 @@ class SmallFiles:
         if self._layout:
             self._kind = split_name(source.path)[1:]
             self._header, _ = self._split(text, layout)
-            # Without a header, a first row that is words may be one, and other delimiters may split it another way.
+            # Without a header, words above numbers may be one, and other delimiters may split it another way.
             others = re.escape("\t;|, ".replace(layout.delimiter, "")).encode()
-            like_a_row = rb"(?=\d)" if layout.numeric_ids else rb"(?=[^\n]*\d)"
+            like_a_row = rb"(?= *\d)" if layout.numeric_ids else rb"(?=[^\n]*\d|[^\n]*\n[^\n\d]+(?:\n|\Z))"
             self._first_row = re.compile(b"" if layout.headed else like_a_row + rb"[^\n" + others + rb"]*(?:\n|\Z)")
 
     def takes(self, number: int, source: Source, content: bytes) -> bool:
@@ -97,7 +97,9 @@ class SmallFiles:
         if layout.numeric_ids:
             return False
         fields = split_fields(body.partition(b"\n")[0].decode(errors="replace").strip(), layout.delimiter)
-        return not fields or default_prefix(fields) is not None or is_header(fields, self._options)
+        if not (fields and fields[0]) or is_key_column(fields[0]):
+            return True
+        return default_prefix(fields) is not None or is_header(fields, self._options)
 
     def _split(self, content: bytes, layout: Layout) -> tuple[list[bytes], bytes]:
         """Split a file into the lines above its rows, less comments that declare nothing, and its rows."""
