@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphdist.analysis.anomalies.forecasts import Noise
+from graphdist.analysis.anomalies.forecasts import Noise, allow_for_tail
 from graphdist.analysis.anomalies.robust import past_quantiles, past_sums, running_median
 from graphdist.analysis.anomalies.timeline import RECENT, Timeline
 from graphdist.analysis.codes import Floats
@@ -17,7 +17,7 @@ _SMALLEST_NOISE = 0.15
 _LARGEST_RARITY_NOISE = 0.6
 # An alert needs one node with this many times the rarity of an ordinary newcomer.
 _BEYOND_NEWCOMERS = 2.0
-_EXCESS_OFFSET = 2.0
+_EXCESS_OFFSET, _SLIGHT_EXCESS = 2.0, 0.8
 
 
 def score_rarity(timeline: Timeline, allowance: Floats) -> Floats:
@@ -37,7 +37,9 @@ def score_excess(timeline: Timeline, allowance: Floats) -> Floats:
     values = np.log(timeline.novelty.excess + _EXCESS_OFFSET)
     middle, top = past_quantiles(values, (0.5, 0.9), _BASELINE)
     noise = np.maximum((top - middle) / _NORMAL_90TH_PERCENTILE, np.maximum(allowance, _SMALLEST_NOISE))
-    return _deviate(values, np.fmax(middle, _habit(values, timeline)), noise)
+    deviate = _deviate(values, np.fmax(middle, _habit(values, timeline)), noise)
+    # Among few nodes the excess is mostly 0, which must not make a slight one look large.
+    return allow_for_tail(np.clip(deviate, 0, timeline.novelty.excess + _SLIGHT_EXCESS))
 
 
 def _habit(values: Floats, timeline: Timeline) -> Floats:

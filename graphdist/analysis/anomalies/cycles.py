@@ -55,6 +55,7 @@ def candidate_cycles(graphs: pa.Table, period: str | int | None, timezone: str) 
     """List the cycles that --period allows, each finer than the one before. Times count by the local clock.
 
     Under `auto` they are none, the time of day, the time of day on workdays or at weekends, and the time of week.
+    Graphs without times may be daily, so every seventh counts as the same time of week.
     """
     count, period = graphs.num_rows, str("auto" if period is None else period).strip()
     if period.isdecimal() and int(period):
@@ -64,7 +65,9 @@ def candidate_cycles(graphs: pa.Table, period: str | int | None, timezone: str) 
     seconds = None if period in ("auto", "none") else parse_duration(period, "--period")
     if seconds and not timed:
         raise UsageError(f"--period {period} needs graphs with times, from --window; give a number of graphs instead")
-    if period == "none" or not timed or count < 2:
+    if period == "auto" and not timed:
+        return [no_cycle(count), Cycle("week", np.arange(count) % 7, 7)]
+    if period == "none" or count < 2:
         return [no_cycle(count)]
     local = pc.local_timestamp(graphs["time"].cast(pa.timestamp("s", timezone), safe=False)).cast(pa.int64()).to_numpy()
     steps = np.diff(local)

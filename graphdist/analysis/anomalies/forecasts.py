@@ -3,13 +3,15 @@
 A forecast's error is a log ratio. Everything here uses earlier graphs alone, so an append changes no old result.
 """
 
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtri
 
 from graphdist.analysis.anomalies.robust import known, normal_equivalent, past_sums, running_median, spread, values_at
-from graphdist.analysis.anomalies.timeline import Timeline
+from graphdist.analysis.anomalies.timeline import RECENT, Timeline
 from graphdist.analysis.codes import Floats
 
 WARM_UP = 8
@@ -22,6 +24,9 @@ _CLEARLY_BETTER = 2.0
 _GROSS_TO_MEDIAN, _GROSS_TO_FLOOR, _GROSS_MEMORY = 7, 4, 25
 # Another forecast explains an error if it leaves less than this share of it.
 _EXPLAINED = 0.6
+# The range of mild outliers, and how many of them may be chance among the latest deviates.
+_MILD, _MILD_BY_CHANCE, _TAIL_MEMORY = (2.7, 5.0), 2, 300
+_TAIL_DECAY = 2.0
 _ROWS_AT_A_TIME = 1 << 13
 
 
@@ -39,19 +44,20 @@ class Forecast(NamedTuple):
     def error(self) -> Floats:
         return self.errors[self.chosen, np.arange(len(self.chosen))]
 
-    def smallest_error(self, *others: Floats) -> Floats:
-        """Shrink the error to the least under the chosen cycle, any finer one, or any of the other forecasts.
+    def unexplained_error(self, timeline: Timeline, *others: Floats) -> Floats:
+        """Shrink the error where a habit explains most of it, or one of the other forecasts, given by their errors.
 
-        So a weekly job is no surprise even where it is too brief to make the week the best cycle.
+        An error that recurs at the same phase of a finer cycle is a habit. So a weekly job is no surprise even if it
+        is too brief to make the week the best cycle.
         """
         error, cycle = self.error, self.cycle
         # While a shift is becoming the norm, anything between the old and the new level is expected.
         bare, moved = (np.choose(cycle, self.errors[start::2]) for start in (0, 1))
-        size = np.where(bare * moved < 0, 0, np.abs(error))
-        for way, errors in enumerate(self.errors):
-            size = np.where(way // 2 >= cycle, np.fmin(size, np.abs(errors)), size)
-        for errors in others:
-            size = np.fmin(size, np.abs(errors))
+        size = np.where(bare * moved < 0, 0, np.fmin.reduce(np.abs([bare, moved, *others])))
+        for coarse, fine in combinations(range(len(timeline.cycles)), 2):
+            if (used := cycle == coarse).any():
+                habit = running_median(self.errors[2 * coarse], timeline.previous_in_cycle[fine], RECENT)
+                size = np.where(used, np.fmin(size, np.abs(bare - habit)), size)
         # Of several forecasts, one is always somewhat closer by chance.
         return np.where(size < _EXPLAINED * np.abs(error), np.sign(error) * size, error)
 
@@ -68,22 +74,35 @@ class Noise(NamedTuple):
         return np.where(self.count >= WARM_UP, np.sign(error) * size, np.nan)
 
 
+def allow_for_tail(deviate: Floats) -> Floats:
+    """Shrink the deviates of a series whose past has had more mild outliers than normal noise gives.
+
+    Its tail is then taken to be exponential. Gross outliers are incidents, and do not count.
+    """
+    size = np.abs(deviate)
+    starts = (size > _MILD[0]) & ~np.append(False, size[:-1] > _MILD[0])
+    mild = past_sums(starts & (size < _MILD[1]), _TAIL_MEMORY) - _MILD_BY_CHANCE
+    share = np.maximum(mild, 0) / np.maximum(past_sums(np.isfinite(size), _TAIL_MEMORY), _BASELINE)
+    tail = np.minimum(share * np.exp(-_TAIL_DECAY * (size - _MILD[0])), 1)
+    return np.where(size > _MILD[0], np.sign(deviate) * np.clip(-ndtri(tail / 2), _MILD[0], size), deviate)
+
+
 def with_levels(by_cycle: Floats, timeline: Timeline) -> Floats:
     """Add after each cycle's errors those of its forecast moved to the recent level."""
     return np.array([errors for row in by_cycle for errors in (row, row - timeline.recent(row))])
 
 
-def choose_forecast(by_cycle: Floats, timeline: Timeline) -> Forecast:
-    """Take for each graph the simplest forecast that no finer one has clearly beaten."""
+def choose_forecast(by_cycle: Floats, timeline: Timeline, allowed: NDArray[np.bool_] | bool = True) -> Forecast:
+    """Take for each graph the simplest forecast that no finer one has clearly beaten, among the cycles allowed."""
     errors = with_levels(by_cycle, timeline)
     chosen = np.zeros(errors.shape[1], np.intp)
-    sizes = np.abs(errors)
+    sizes, usable = np.abs(errors), np.repeat(allowed & np.isfinite(by_cycle), 2, axis=0) & np.isfinite(errors)
     for way in range(1, len(errors)):
         for holder in np.unique(chosen):
             gain = sizes[holder] - sizes[way]
             total, squares, count = (past_sums(each, timeline.memory) for each in (gain, gain**2, np.isfinite(gain)))
             better = (total > _CLEARLY_BETTER * np.sqrt(np.maximum(squares, 0)) + 1e-6) & (count >= 2 * WARM_UP)
-            chosen[(chosen == holder) & better & np.isfinite(sizes[way])] = way
+            chosen[(chosen == holder) & better & usable[way]] = way
     return Forecast(errors, chosen)
 
 
@@ -100,7 +119,7 @@ def measure_noise(forecast: Forecast, volume: Floats, floor: Floats, timeline: T
     root = np.sqrt(np.nan_to_num(volume, nan=1))
     alike, latest = _Earlier.near(np.floor(np.log2(root**2)), usable), _Earlier.near(np.zeros(len(size)), usable)
     # Among copies, small changes are measured against each other, but a wholesale one against the copies.
-    wholesale = timeline.novelty.changed_edges >= np.maximum(0.1 * timeline.edges, 10)
+    wholesale = timeline.is_wholesale
     noise = Noise(np.empty(len(size)), np.empty(len(size), np.intp))
 
     def errors_before(rows: NDArray[Any], earlier: _Earlier) -> Floats:

@@ -25,6 +25,8 @@ _CLIP = 3.0
 # A node exceeds its habit by what it has beyond this many standard deviations.
 _ORDINARY = 1.5
 _SMALLEST_RELATIVE_SPREAD = 0.05
+# Unfamiliar partners count in fractions, so their root varies less than that of a count.
+_STRANGER_SPREAD = 0.35
 _FEWEST_NODES = 5
 # This share of a new node's term is added to every rarity, so that one of nearly 0 has no wild logarithm.
 _RARITY_OFFSET = 0.05
@@ -176,7 +178,7 @@ def _judge_excess(active: NDArray[np.intp], unit: float, habits: NDArray[Any], f
                 continue
             deviation, habit["now"] = np.sqrt(habit["now"]) - habit["mean"], 0
             if habit["count"] >= _FEWEST_GRAPHS:
-                floor = max(0.5 if kind == _STRANGERS else np.sqrt(unit) / 2, _SMALLEST_RELATIVE_SPREAD * habit["mean"])
+                floor = max(_STRANGER_SPREAD if kind == _STRANGERS else np.sqrt(unit) / 2, _SMALLEST_RELATIVE_SPREAD * habit["mean"])
                 spread = max(np.sqrt(habit["variance"]), floor) * (1 + 2 / habit["count"])
                 squares[place] += max((deviation - (tide - 1) * habit["mean"]) / (tide * spread) - _ORDINARY, 0) ** 2
                 deviation = min(max(deviation, -_CLIP * spread), _CLIP * spread)

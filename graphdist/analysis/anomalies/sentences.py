@@ -12,7 +12,7 @@ _LARGEST_RATIO = 100
 _CYCLES = {
     "day": "a daily cycle, so each is compared with the same time on other days",
     "workday": "the working week, so workdays and weekends are judged apart",
-    "week": "a weekly cycle, so each is compared with the same time in other weeks",
+    "week": "a weekly cycle, so each is compared with its like in other weeks",
 }
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from graphdist.analysis.anomalies.forecasts import Forecast, choose_forecast, measure_noise, with_levels
+from graphdist.analysis.anomalies.forecasts import Forecast, allow_for_tail, choose_forecast, measure_noise, with_levels
 from graphdist.analysis.anomalies.robust import median, past_sums, running_median, values_at
 from graphdist.analysis.anomalies.timeline import Timeline
 from graphdist.analysis.anomalies.volume import STEADY_NOISE, VolumeScores
@@ -28,6 +28,7 @@ _LARGE_GROWTH = 0.1
 _ODD_VOLUME = 4.0
 _SMALLEST_NOISE = 0.005
 _NEWCOMER_NOISE = 0.7
+_EDIT_MEMORY = 100
 
 
 class StructureScores(NamedTuple):
@@ -54,17 +55,23 @@ def score_structure(
     """For each cycle, a band holds each graph's distances to its predecessors at that phase."""
     plain = _errors(bands, timeline, volume)
     powers = [_fitted_power(row, swing, timeline.memory) for row, swing in zip(plain, growth, strict=True)]
-    forecast = choose_forecast(plain - powers * growth, timeline)
+    # Where edges persist, distances over a whole cycle are steadier only because they are larger.
+    typical = [median(band[:, :LAGS]) for band in bands]
+    nearer = np.array([past_sums(each - typical[0], timeline.memory) <= 0 for each in typical])
+    forecast = choose_forecast(plain - powers * growth, timeline, nearer)
     # The distances of a graph with few edges come in coarse steps.
     coarseness = np.maximum(np.maximum(timeline.edges, 1) ** -0.75, _SMALLEST_NOISE)
     newcomers = _NEWCOMER_NOISE * np.sqrt(timeline.growth(forecast.cycle))
     # What a habit explains of the volume, it explains of the distances too, as far as that is more than noise.
     floor = np.maximum.reduce([coarseness, newcomers, volume.unforeseen, volume.excused - 3 * volume.noise])
 
+    routine = _is_routine_edit(timeline)
+
     def deviate(of: Forecast, unexplained_growth: Floats) -> Floats:
         noise = measure_noise(of, volume.size, coarseness, timeline)
-        found = noise.deviate(of.smallest_error(), np.fmax(floor, _POWER_MISFIT * np.abs(unexplained_growth)))
-        return np.where(timeline.is_open, np.nan, found)
+        error = np.where(routine & np.isfinite(of.error), 0, of.unexplained_error(timeline))
+        found = noise.deviate(error, np.fmax(floor, _POWER_MISFIT * np.abs(unexplained_growth)))
+        return allow_for_tail(np.where(timeline.is_open, np.nan, found))
 
     swing = np.choose(forecast.cycle, growth)
     rest = deviate(forecast, swing)
@@ -74,6 +81,14 @@ def score_structure(
     # Where volume swings, a plain distance only repeats it, with a heavier tail.
     whole = np.where(volume.noise < STEADY_NOISE, whole, np.nan)
     return StructureScores(rest, whole, np.exp(np.choose(forecast.cycle, plain)), forecast.cycle)
+
+
+def _is_routine_edit(timeline: Timeline) -> NDArray[np.bool_]:
+    """Mark, in a sequence of mostly copies, the graphs that differ no more than several recent ones did."""
+    changed = timeline.novelty.changed_edges
+    edits = np.where((changed > 0) & ~timeline.is_wholesale, changed, np.nan)
+    count, copies = past_sums(np.isfinite(edits), _EDIT_MEMORY), past_sums(changed == 0, _EDIT_MEMORY)
+    return (count >= 2) & (2 * copies > count) & (changed * count <= 3 * past_sums(edits, _EDIT_MEMORY))
 
 
 def _errors(bands: Iterable[Floats], timeline: Timeline, volume: VolumeScores) -> Floats:

@@ -42,10 +42,16 @@ class Timeline:
         return [cycle.previous(self.filled) for cycle in self.cycles]
 
     @cached_property
-    def gap_length(self) -> NDArray[np.int64]:
-        """The number of empty graphs in a row that end with each graph."""
+    def previous_in_cycle(self) -> list[NDArray[np.int32]]:
+        """The same with empty graphs, as an empty night is part of a cycle. A longer gap is an outage, and skipped."""
         positions = np.arange(len(self.edges))
-        return positions - np.maximum.accumulate(np.where(self.filled, positions, -1))
+        gap_length = positions - np.maximum.accumulate(np.where(self.filled, positions, -1))
+        return [cycle.previous(gap_length < cycle.length) for cycle in self.cycles]
+
+    @cached_property
+    def is_wholesale(self) -> NDArray[np.bool_]:
+        """Whether at least ten edges, and a tenth of them, differ from those of the graph before."""
+        return self.novelty.changed_edges >= np.maximum(self.edges / 10, 10)
 
     @cached_property
     def memory(self) -> int:

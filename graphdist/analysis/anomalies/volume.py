@@ -49,9 +49,7 @@ def score_volume(timeline: Timeline) -> VolumeScores:
         expected = (volume + offset) * np.exp(-error) - offset
         return np.where(expected < _ROUNDING * offset, 0, expected)
 
-    # An empty night is part of a cycle, but a longer gap is an outage.
-    chains = (cycle.previous(timeline.gap_length < cycle.length) for cycle in timeline.cycles)
-    medians = [running_median(volume, previous, RECENT) for previous in chains]
+    medians = [running_median(volume, previous, RECENT) for previous in timeline.previous_in_cycle]
     by_cycle = np.array([error_from(each) for each in medians])
     forecast = choose_forecast(by_cycle, timeline)
     usual = forecast_with(forecast.error)
@@ -67,7 +65,9 @@ def score_volume(timeline: Timeline) -> VolumeScores:
     low, high = past_quantiles(np.where(timeline.filled, volume, np.nan), _USUAL_RANGE, _RANGE_MEMORY)
     common = np.where(acyclic & (noise.spread > STEADY_NOISE), np.clip(volume, low, high), np.nan)
     last = np.where(first_visit, np.append(np.nan, volume[:-1]), np.nan)
-    error = forecast.smallest_error(*map(error_from, (former, common, last)))
+    # Workdays learn a new level sooner than weekends do, and the finest cycle carries it over.
+    carried = np.where(acyclic, np.nan, forecast.errors[-1])
+    error = forecast.unexplained_error(timeline, carried, *map(error_from, (former, common, last)))
 
     unforeseen = first_visit & (timeline.windows_a_day <= _SHORT_WINDOWS_A_DAY)
     deviate = noise.deviate(error, np.where(unforeseen, 1, _SMALLEST_NOISE + timeline.growth(forecast.cycle)))
