@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from graphdist.analysis.groups.gap import CLEAR_GAP
 from graphdist.analysis.inputs import AnalysisInput
 from graphdist.analysis.labels.findings import label_findings
-from graphdist.analysis.summary import LABEL, LISTED_DUPLICATES, Flag, Summary
+from graphdist.analysis.summary import LABEL, LISTED_DUPLICATES, Summary
 from graphdist.analysis.wording import counted, listed
 from graphdist.analysis.wording import size_of as size_of
 
@@ -13,12 +13,15 @@ _NAMED = 3
 _LOW_AGREEMENT = 0.5
 
 
-def findings(summary: Summary, collection: AnalysisInput) -> list[str]:
-    """Write the findings, the most important first. Graphs are called by their names, if they have any."""
+def findings(summary: Summary, collection: AnalysisInput, alerts: list[str]) -> list[str]:
+    """Write the findings, the most important first. `alerts` are the sentences on the anomalies of a sequence."""
     if summary.analyzed_graphs < 2 and not summary.band:
         return [*_scope(summary), "There are fewer than two graphs to compare."]
-    groups, flags = [*label_findings(summary), *_clusters(summary)], list(_flags(summary, collection.name))
-    first = [*flags, *_changes(summary, collection.name), *groups] if summary.sequence else [*groups, *flags]
+    groups = [*label_findings(summary), *_clusters(summary)]
+    if summary.sequence:
+        first = [*alerts, *_changes(summary, collection.name), *groups]
+    else:
+        first = [*groups, *_outliers(summary, collection.name)]
     last = [f"Methods: {summary.methods}"] if summary.methods else []
     return [*first, *_duplicates(summary, collection), *_cautions(summary), *_scope(summary), *last]
 
@@ -67,41 +70,26 @@ def _duplicates(summary: Summary, collection: AnalysisInput) -> Iterator[str]:
     yield sentence
 
 
-def _flags(summary: Summary, name: Callable[[str], str]) -> Iterator[str]:
-    """Name the graphs that the best measure flags. Those that only other measures flag get a sentence of their own."""
+def _outliers(summary: Summary, name: Callable[[str], str]) -> Iterator[str]:
+    """Name the graphs that the best measure flags. Another measure gets a sentence only if it flags further ones."""
     measures = {summary.best_measure: summary.measures[summary.best_measure]} | summary.measures
     if not any(found.scored_graphs for found in measures.values()):
-        yield f"There are too few graphs to look for {'anomalies' if summary.sequence else 'outliers'}."
+        yield "There are too few graphs to look for outliers."
         return
-    kind = "anomalous" if summary.sequence else "outlying"
     if not summary.flagged_graphs:
-        yield f"No graph is {kind}."
+        yield "No graph is outlying."
         return
     known: set[str] = set()
     for spec, found in measures.items():
         if spec == summary.best_measure and not found.anomalies:
-            yield f"Under {spec} no graph is {kind}."
-        elif any(known.isdisjoint(_ends(flag)) for flag in found.flagged):
-            named = found.flagged[:_NAMED]
+            yield f"Under {spec} no graph is outlying."
+        elif not known.issuperset(graphs := [flag.graph for flag in found.flagged]):
+            shown = [
+                f"{name(flag.graph)} ({flag.reason if flag.edges else 'no edge'})" for flag in found.flagged[:_NAMED]
+            ]
             lead = "one graph is" if found.anomalies == 1 else f"{found.anomalies:,} graphs are"
-            partly = found.anomalies > sum(flag.graphs or 1 for flag in named)
-            shown = listed([_flag(flag, name) for flag in named])
-            yield f"Under {spec} {lead} {kind}{', most of all' if partly else ':'} {shown}."
-            known.update(*map(_ends, found.flagged))
-    latest = {spec: found.latest for spec, found in measures.items() if found.latest and found.latest.is_anomaly}
-    if under := list(latest):
-        yield f"The latest graph, {name(latest[under[0]].graph)}, is anomalous under {listed(under)}."
-
-
-def _ends(flag: Flag) -> set[str]:
-    """Return an episode's first, peak and last graph. Two measures that share one of them see the same episode."""
-    return {graph for graph in (flag.first, flag.graph, flag.last) if graph}
-
-
-def _flag(flag: Flag, name: Callable[[str], str]) -> str:
-    if (flag.graphs or 1) > 1:
-        return f"the {flag.graphs:,} from {name(flag.first or '')} to {name(flag.last or '')} ({flag.reason})"
-    return f"{name(flag.graph)} ({flag.reason if flag.edges else 'no edge'})"
+            yield f"Under {spec} {lead} outlying{', most of all' if found.anomalies > _NAMED else ':'} {listed(shown)}."
+            known.update(graphs)
 
 
 def _changes(summary: Summary, name: Callable[[str], str]) -> Iterator[str]:

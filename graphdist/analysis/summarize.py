@@ -2,11 +2,14 @@
 
 import itertools
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
+import pyarrow as pa
+from msgspec import UNSET
 from msgspec.structs import asdict, astuple, replace
 
+from graphdist.analysis.anomalies.summary import AlertSummary
 from graphdist.analysis.anomalies.verdicts import Episode, Verdicts
 from graphdist.analysis.codes import adjusted_rand_index
 from graphdist.analysis.findings import findings
@@ -29,10 +32,22 @@ from graphdist.analysis.summary import (
 _TRACKS_SIZE = 0.9
 
 
+class SequenceResults(Protocol):
+    """The verdicts on a sequence over all measures: the rows of `alerts/`, their summary, and their findings."""
+
+    @property
+    def table(self) -> pa.Table: ...
+    @property
+    def summary(self) -> AlertSummary: ...
+    @property
+    def findings(self) -> list[str]: ...
+
+
 def summarize(
     collection: AnalysisInput,
     studies: Mapping[str, Study],
     verdicts: Mapping[str, Verdicts],
+    alerts: SequenceResults | None,
     *,
     nodes: int,
     directed: bool,
@@ -40,7 +55,10 @@ def summarize(
 ) -> Summary:
     """Gather the results by SPEC, and write the findings. `left_out` says why a measure was not computed."""
     measures = {spec: _measure(collection, study, verdicts[spec]) for spec, study in studies.items()}
-    flagged = np.unique(np.concatenate([found.rows[found.is_anomaly] for found in verdicts.values()]))
+    if alerts:
+        flagged = np.flatnonzero(alerts.table["is_anomaly"])
+    else:
+        flagged = np.unique(np.concatenate([found.rows[found.is_anomaly] for found in verdicts.values()]))
     batches = collection.column("batch")
     best = max(measures, key=lambda spec: _merit(measures[spec]))
     labels = {
@@ -68,13 +86,14 @@ def summarize(
         best_measure=best,
         measures=measures,
         agreement=[_agreement(studies, *pair) for pair in itertools.combinations(studies, 2)],
+        alerts=alerts.summary if alerts else UNSET,
         flagged_graphs=len(flagged),
         new_anomalies=[collection.ids[row] for row in flagged[batches[flagged] == batches.max()]],
         confounds=list(dict.fromkeys(confounds)),
         near_duplicates=[list(pair) for pair in duplicates],
     )
     summary.methods = methods(summary)
-    summary.findings = findings(summary, collection)
+    summary.findings = findings(summary, collection, alerts.findings if alerts else [])
     return summary
 
 

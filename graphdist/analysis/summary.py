@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import UNSET, Struct, UnsetType
 
+from graphdist.analysis.anomalies.summary import AlertSummary
+
 # The name of the main label column.
 LABEL = "label"
 LISTED_FLAGS = 20
@@ -153,6 +155,7 @@ class Summary(Struct, kw_only=True):
     best_measure: str
     measures: dict[str, MeasureSummary]
     agreement: list[Agreement]
+    alerts: AlertSummary | UnsetType = UNSET
     flagged_graphs: int
     new_anomalies: list[str]
     confounds: list[str] = []

@@ -7,6 +7,7 @@ from typing import Any
 import click
 import msgspec
 
+from graphdist.analysis.anomalies.summary import WindowExplanation
 from graphdist.analysis.explain.explanation import COMPONENT_THRESHOLD, ColumnTest, EdgeShift, Explanation, Side
 from graphdist.analysis.summary import SIGNIFICANT
 from graphdist.analysis.wording import counted, listed, p_text
@@ -57,7 +58,24 @@ def command(
 
     with open_engine(select(EngineOptions, given_settings(values))) as engine:
         found = read_run(engine.store, root, lambda run: explain(run, measure, a, b, top, threshold, engine))
-    click.echo(json.dumps(msgspec.to_builtins(found), indent=2) if as_json else "\n\n".join(_paragraphs(found, top)))
+    if as_json:
+        click.echo(json.dumps(msgspec.to_builtins(found), indent=2))
+    else:
+        click.echo("\n\n".join(_paragraphs(found, top) if isinstance(found, Explanation) else _window(found, top)))
+
+
+def _window(found: WindowExplanation, top: int) -> Iterator[str]:
+    verdict = f"anomalous ({found.reason})" if found.is_anomaly else "not anomalous"
+    scored = "not scored" if found.score is None else f"{verdict}, score {found.score:.1f}"
+    yield printable(f"{found.graph}: {scored}") + "\n" + printable(found.description)
+    if found.nodes:
+        rows = [[node.name or node.node, node.weight, node.usual] for node in found.nodes[:top]]
+        yield format_table(["node", "weight", "usual"], rows, ".6g")
+    if found.edges:
+        rows = [[e.source_name or e.source, e.target_name or e.target, e.weight, e.usual] for e in found.edges]
+        yield format_table(["source", "target", "weight", "usual"], rows, ".6g")
+    if found.baseline:
+        yield printable(f"usual: the mean over {listed(found.baseline, 8)}.")
 
 
 def _paragraphs(found: Explanation, top: int) -> Iterator[str]:

@@ -42,5 +42,5 @@ def print_summary(summary: Summary) -> None:
 
 
 def has_new_anomaly(summary: Summary) -> bool:
-    """Tell whether any measure flags a graph of the run's latest batch."""
+    """Tell whether a graph of the run's latest batch is flagged."""
     return bool(summary.new_anomalies)

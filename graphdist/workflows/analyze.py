@@ -17,12 +17,12 @@ from graphdist.analysis.study import Study, study
 from graphdist.analysis.summarize import summarize
 from graphdist.analysis.summary import Summary
 from graphdist.engines.engine import Engine
-from graphdist.engines.progress import Progress
 from graphdist.errors import UsageError
 from graphdist.runs import layout
 from graphdist.runs.run import Run
 from graphdist.storage.parquet import parquet_bytes
-from graphdist.workflows.judge import check_period, judge_outliers, judge_sequence
+from graphdist.workflows.alerts import find_alerts
+from graphdist.workflows.judge import check_period, judge_outliers
 from graphdist.workflows.report import Report
 
 _PART = "part-00000.parquet"
@@ -49,14 +49,6 @@ def check_options(options: AnalysisOptions, graphs: pa.Table, labels: pa.Table) 
         raise UsageError(f"{flag} needs labels to test; give --labels, --label-pattern or --test")
 
 
-def analyze(run: Run, options: AnalysisOptions, memory: int, progress: Progress) -> Analysis:
-    from graphdist.engines.embedded.engine import EmbeddedEngine
-
-    engine = EmbeddedEngine(progress=progress)
-    engine.driver_memory = memory
-    return analyze_run(engine, run, options)
-
-
 def analyze_run(engine: Engine, run: Run, options: AnalysisOptions) -> Analysis:
     """Analyze each measure in turn, within the driver's memory. Nothing is written."""
     progress = engine.progress
@@ -65,31 +57,37 @@ def analyze_run(engine: Engine, run: Run, options: AnalysisOptions) -> Analysis:
     report = None if options.no_report else Report(run, collection)
     studies, verdicts = {}, {}
     with progress.stage("analyze"):
+        alerts = find_alerts(run, options) if collection.sequence else None
         for done, spec in enumerate(run.specs, 1):
-            distances = run.distances(spec)
-            neighbors = 0 if collection.sequence else neighbors_needed(len(collection.members))
-            space = open_space(distances, collection.members, collection.order, neighbors, engine.driver_memory)
-            if collection.sequence:
-                verdicts[spec] = judge_sequence(collection, distances)
-            else:
-                verdicts[spec] = judge_outliers(run, collection, spec, space)
+            neighbors = 0 if alerts else neighbors_needed(len(collection.members))
+            space = open_space(
+                run.distances(spec), collection.members, collection.order, neighbors, engine.driver_memory
+            )
+            verdicts[spec] = alerts.verdicts[spec] if alerts else judge_outliers(run, collection, spec, space)
             flagged = np.isin(collection.analyzed, verdicts[spec].rows[verdicts[spec].is_anomaly])
             studies[spec] = study(space, collection, flagged)
             if report:
                 report.add_measure(spec, space, studies[spec], verdicts[spec])
             del space  # Otherwise two matrices would be in memory at once.
             progress.update(done, len(run.specs))
-        nodes, manifest = run.nodes.num_rows, run.manifest
         summary = summarize(
-            collection, studies, verdicts, nodes=nodes, directed=manifest.directed, left_out=manifest.left_out
+            collection,
+            studies,
+            verdicts,
+            alerts,
+            nodes=run.nodes.num_rows,
+            directed=run.manifest.directed,
+            left_out=run.manifest.left_out,
         )
         files = {
             f"{layout.CLUSTERS}/{_PART}": parquet_bytes(_cluster_rows(collection, studies)),
             f"{layout.ANOMALIES}/{_PART}": parquet_bytes(_anomaly_rows(collection, verdicts)),
             layout.SUMMARY: msgspec.json.format(msgspec.json.encode(summary)) + b"\n",
         }
+        if alerts:
+            files[f"{layout.ALERTS}/{_PART}"] = parquet_bytes(alerts.table)
         if report:
-            files[layout.REPORT] = report.render(summary, None)
+            files[layout.REPORT] = report.render(summary, alerts.table if alerts else None)
     return Analysis(summary, files)
 
 
@@ -104,7 +102,7 @@ def _cluster_rows(collection: AnalysisInput, studies: Mapping[str, Study]) -> pa
 
 def _rows(collection: AnalysisInput, spec: str, rows: Any) -> pa.Table:
     return pa.table(
-        {"measure": pa.array([spec] * len(rows), pa.string()), "graph": collection.graphs["graph"].take(rows)}
+        {"measure": pa.repeat(pa.scalar(spec, pa.string()), len(rows)), "graph": collection.graphs["graph"].take(rows)}
     )
 
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from graphdist.analysis.anomalies.outliers import neighbors_needed
+from graphdist.analysis.anomalies.summary import WindowExplanation
 from graphdist.analysis.explain.edge_changes import edge_changes
 from graphdist.analysis.explain.effects import Effects
 from graphdist.analysis.explain.explanation import COMPONENT_THRESHOLD, EdgeShift, Explanation, NodeShare, Side
@@ -21,10 +22,12 @@ from graphdist.distances.pairwise import distance_matrix
 from graphdist.distances.rows import node_rows
 from graphdist.engines.engine import Engine
 from graphdist.errors import UsageError
+from graphdist.runs import layout
 from graphdist.runs.run import Run
 from graphdist.workflows.contrast import Contrast, named_edges, ranked_nodes
 from graphdist.workflows.lookup import Selection, find_column, find_graph, select_graphs
 from graphdist.workflows.nearest import nearest
+from graphdist.workflows.windows import explain_windows
 
 # The most graphs that a single graph is set against.
 REFERENCES = 5
@@ -40,10 +43,11 @@ def explain(
     top: int = 10,
     threshold: float = COMPONENT_THRESHOLD,
     engine: Engine | None = None,
-) -> Explanation:
+) -> Explanation | WindowExplanation:
     """Explain two graphs or groups, a label column, or one graph. With no name, explain the label.
 
-    The result has every node that has a share, largest first, and the `top` edges.
+    One graph of a sequence is set against its past, and any other against its nearest graphs. The result has
+    every node that has a share, largest first, and the `top` edges.
     """
     if engine is None:
         from graphdist.engines.embedded.engine import EmbeddedEngine
@@ -63,6 +67,8 @@ def explain(
         (one,) = select_graphs(run, spec, a)
         if one.kind != "graph":
             raise UsageError(f"name the graph or group to set {one.kind} {one.name} against")
+        if run.parts(layout.ALERTS):
+            return explain_windows(run, one.positions.tolist(), top)[0]
         return _explain_graph(run, spec, one, _nearest_graphs(engine, run, spec, one.name), top)
     sides = [side.positions for side in contrast.sides or []]
     return replace(contrast.explain(spec), distance=_mean_distance(run, spec, *sides) if sides else None)

@@ -1,5 +1,7 @@
 """The analysis of whole runs."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -81,14 +83,14 @@ def test_a_measure_that_follows_size_is_named(run):
     ("graphs", "finding"),
     [
         ([PATH], "fewer than two graphs"),
-        ([PATH, PATH[:1]], "too few graphs"),
+        ([PATH, PATH[:1]], "too few graphs|No graph could be scored"),
         ([PATH] * 15, "All graphs are at distance 0"),
     ],
 )
 def test_degenerate_collections_are_one_cluster(run, out, graphs, finding, ordered):
     found = run({f"g{k}": edges for k, edges in enumerate(graphs)}, *ordered)
     assert (found["clusters"], found["silhouette"], found["anomalies"]) == (1, None, 0)
-    assert finding in found["findings"]
+    assert re.search(finding, found["findings"])
     assert len(pd.read_parquet(out / "clusters")) == len(graphs)
     assert (out / "report.html").exists()
 

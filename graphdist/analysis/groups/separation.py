@@ -15,6 +15,7 @@ from graphdist.analysis.codes import Codes, Floats
 _CLEAR_STEP = 4
 # A squared step below this share of the mean squared distance is noise.
 _LEAST_STEP = 0.02
+_FEWEST_FOR_A_STEP = 4
 
 
 def clusters_lie_apart(matrix: Floats, clusters: Codes, volume: Floats) -> bool:
@@ -24,27 +25,30 @@ def clusters_lie_apart(matrix: Floats, clusters: Codes, volume: Floats) -> bool:
     by_volume = np.argsort(volume, kind="stable")
     members = [by_volume[clusters[by_volume] == code] for code in np.flatnonzero(np.bincount(clusters) > 1)]
     members.sort(key=lambda graphs: np.median(volume[graphs]))
+    squares = matrix**2
     joined = np.zeros((len(members), len(members)), bool)
     for (a, lighter), (b, heavier) in combinations(enumerate(members), 2):
-        if np.quantile(volume[lighter], 0.75) < np.quantile(volume[heavier], 0.25):
-            joined[a, b] = not _has_step(matrix, lighter, heavier)
+        across = matrix[np.ix_(lighter, heavier)].mean()
+        is_halo = across <= max(_mean_within(matrix, lighter), _mean_within(matrix, heavier))
+        if np.quantile(volume[lighter], 0.75) >= np.quantile(volume[heavier], 0.25):
+            joined[a, b] = is_halo
+        elif min(len(lighter), len(heavier)) < _FEWEST_FOR_A_STEP:
+            joined[a, b] = True
         else:
-            across = matrix[np.ix_(lighter, heavier)].mean()
-            joined[a, b] = across <= max(_mean_within(matrix, lighter), _mean_within(matrix, heavier))
+            joined[a, b] = not _has_step(squares, lighter, heavier)
     return len(members) > 1 and connected_components(joined, directed=False)[0] > 1
 
 
-def _has_step(matrix: Floats, lighter: NDArray[Any], heavier: NDArray[Any]) -> bool:
+def _has_step(squares: Floats, lighter: NDArray[Any], heavier: NDArray[Any]) -> bool:
     """Tell whether the graphs change much more between the two clusters than between the halves of either."""
-    squares = matrix**2
 
     def step(first: NDArray[Any], second: NDArray[Any]) -> float:
         """Estimate the squared distance between the centroids of two sets, without the noise of their members."""
         own = _mean_within(squares, first) + _mean_within(squares, second)
         return float(squares[np.ix_(first, second)].mean()) - own / 2
 
-    low, high = (np.array_split(graphs, 2 if len(graphs) >= 4 else 1) for graphs in (lighter, heavier))
-    trend = max((step(*halves) for halves in (low, high) if len(halves) == 2), default=0)
+    low, high = (np.array_split(graphs, 2) for graphs in (lighter, heavier))
+    trend = max(step(*low), step(*high))
     return step(low[-1], high[0]) > max(_CLEAR_STEP * trend, _LEAST_STEP * squares[np.ix_(low[-1], high[0])].mean())
 
 
