@@ -14,7 +14,7 @@ from graphdist.numerics.blas import cholesky, triangular_inverse, triangular_tim
 from graphdist.numerics.definite import definite_matrix
 
 # The points s of `_squared_logarithms`, a whole step apart in log(s/(1 − s)), and then 1.
-_POINTS = np.append(1 / (1 + np.exp(-np.arange(-34, 35))), 1)
+_POINTS = np.append(1 / (1 + np.exp(-np.arange(-27, 28))), 1)
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def _squared_logarithms(diagonals: NDArray[np.float64], beside: NDArray[np.float
     """Return Σ log²λ over the eigenvalues of I + E, for tridiagonal matrices E that are given a column each.
 
     With g(s) = log det(I + sE), the sum is 2∫ (g(s) − s·g(1))/(s(1 − s)) ds from 0 to 1. The trapezoid rule gets that
-    to a relative 1e-7, and the determinants take a tenth of the time that the eigenvalues would.
+    to about seven digits, and the determinants take a fraction of the time that the eigenvalues would.
     """
     points = _POINTS[:, None]
     logarithms, excess = np.zeros((2, len(points), diagonals.shape[1]))

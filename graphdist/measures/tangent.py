@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from graphdist.graphs.graph import Graph
 from graphdist.measures.correlation_matrices import AS_CORRELATIONS, RIDGE, Ridge
 from graphdist.measures.measure import Comparison, Cost, Form, Frame, Matrix, Measure, State
-from graphdist.numerics.blas import eigenpairs
+from graphdist.numerics.blas import eigenpairs, product
 from graphdist.numerics.definite import composed, definite_logarithm, definite_matrix
 
 _SAMPLED_GRAPHS = 128
@@ -63,7 +63,7 @@ class Tangent(Measure):
 
     def embed(self, graph: Graph, frame: Frame) -> Matrix:
         whitening = _whitening(frame, self.ridge)
-        values, vectors = eigenpairs(whitening @ definite_matrix(graph, self.ridge) @ whitening)
+        values, vectors = eigenpairs(product(product(whitening, definite_matrix(graph, self.ridge)), whitening))
         tangent = composed(np.log(values), vectors)
         return tangent if self.compare == "frobenius" else _standardised(tangent)
 
@@ -90,6 +90,6 @@ def _standardised(matrix: NDArray[np.float64]) -> NDArray[np.float64]:
     n = len(matrix)
     matrix -= (matrix.sum() - matrix.trace()) / max(n * (n - 1), 1)
     np.fill_diagonal(matrix, 0)
-    length = np.linalg.norm(matrix)
+    length = np.sqrt(np.square(matrix).sum())
     # Constant cells become a unit diagonal, which is uncorrelated with every other matrix here.
     return matrix / length if length > _CONSTANT * n else np.identity(n) / np.sqrt(n)

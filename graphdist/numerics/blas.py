@@ -33,6 +33,13 @@ def gemm(left: NDArray[Any], right: NDArray[Any], out: NDArray[Any], alpha: floa
     _call("gemm", out, right_way, left_way, *sizes, float(alpha), *right_data, *left_data, float(beta), *_output(out))
 
 
+def product(left: NDArray[Any], right: NDArray[Any]) -> NDArray[Any]:
+    """Return left·right. Use this between LAPACK calls: NumPy has its own BLAS, and two pools of threads compete."""
+    out = np.empty((len(left), right.shape[1]), left.dtype)
+    gemm(left, right, out)
+    return out
+
+
 def cholesky(matrix: NDArray[Any]) -> None:
     """Overwrite the lower triangle of a symmetric matrix with L, where L·Lᵀ is the matrix, or raise LinAlgError."""
     _lapack("potrf", matrix, b"U", len(matrix), *_output(matrix))

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from graphdist.errors import InputError
 from graphdist.graphs.graph import Graph
-from graphdist.numerics.blas import cholesky, eigenpairs
+from graphdist.numerics.blas import cholesky, eigenpairs, product
 from graphdist.numerics.laplacian import symmetric_adjacency
 
 # Dividing one matrix by another can square this ratio of eigenvalues, and float64 must still hold the result.
@@ -53,4 +53,4 @@ def definite_logarithm(graph: Graph, ridge: float) -> NDArray[np.float64]:
 
 def composed(values: NDArray[np.float64], vectors: NDArray[np.float64]) -> NDArray[np.float64]:
     """Return the symmetric matrix with these eigenvalues, and with these rows as its eigenvectors."""
-    return (vectors.T * values) @ vectors
+    return product(vectors.T, values[:, None] * vectors)

@@ -13,7 +13,7 @@ from graphdist.numerics.blas import cholesky_inverse, gemm
 _LEAF = 64
 _BAND_ROWS = 128
 # Up to here LAPACK is quicker than the recursion's many small calls.
-_CHOLESKY_LEAF = 256
+_CHOLESKY_LEAF = 144
 _ABOVE = ~np.tri(_LEAF, dtype=bool)
 
 

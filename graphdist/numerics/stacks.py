@@ -1,6 +1,7 @@
 """Small graphs as stacks of matrices. One at a time, their threads would spend more on the GIL than on arithmetic."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,11 +13,13 @@ _CELLS_IN_CACHE = 1 << 17
 
 
 def adjacency_stacks(graphs: Sequence[Graph], n: int) -> Iterator[tuple[Sequence[Graph], NDArray[np.float64]]]:
-    """Yield a few graphs of n nodes at a time, with their adjacency matrices as one array."""
+    """Yield a few graphs of n nodes at a time, with their adjacency matrices as one array, which is then used again."""
     step = max(1, _CELLS_IN_CACHE // n**2)
+    room = np.empty((min(step, len(graphs)), n, n))
     for start in range(0, len(graphs), step):
         some = graphs[start : start + step]
-        stack = np.zeros((len(some), n, n))
+        stack = room[: len(some)]
+        stack[:] = 0
         for graph, matrix in zip(some, stack, strict=True):
             graph.fill(matrix)
         yield some, stack
@@ -25,6 +28,16 @@ def adjacency_stacks(graphs: Sequence[Graph], n: int) -> Iterator[tuple[Sequence
 def diagonals(stack: NDArray[np.float64]) -> NDArray[np.float64]:
     """Return a writable view of the diagonal of a matrix, or of each matrix of a stack."""
     return np.einsum("...ii->...i", stack)
+
+
+def lower_triangles(stack: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Return each matrix's lower triangle, with its diagonal, as a row."""
+    return stack.reshape(len(stack), -1).take(_lower_places(stack.shape[1]), axis=1, mode="wrap")
+
+
+@lru_cache(maxsize=2)
+def _lower_places(n: int) -> NDArray[np.intp]:
+    return np.flatnonzero(np.tri(n, dtype=bool))
 
 
 def normalised(stack: NDArray[np.float64], axis: int) -> NDArray[np.float64]:

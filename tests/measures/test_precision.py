@@ -4,11 +4,24 @@ import networkx as nx
 import numpy as np
 import pytest
 
+from graphdist.distances.pairwise import distance_matrix
+from graphdist.distances.rows import as_dense
 from graphdist.errors import InputError, UsageError
+from graphdist.graphs.dense import DenseGraph, compact
 from graphdist.measures.deltacon import relaxation
 from graphdist.numerics.active import NodeBlock
 from tests.support import naive
-from tests.support.accuracy import assert_accurate, clique, computed, prepared, ring, star, toggled
+from tests.support.accuracy import (
+    assert_accurate,
+    assert_within_rule,
+    clique,
+    computed,
+    expected,
+    prepared,
+    ring,
+    star,
+    toggled,
+)
 from tests.support.naive_papers import random_adjacency
 
 PATH = np.eye(4, k=1) + np.eye(4, k=-1)
@@ -76,7 +89,7 @@ def test_stacks_of_small_graphs_equal_each_graph_alone(spec, directed):
 
     def whole(embedding):
         if not isinstance(embedding, NodeBlock):
-            return embedding
+            return as_dense(embedding)
         matrix = measure.form(frame).empty_diagonal * np.eye(frame.n)
         matrix[np.ix_(embedding.nodes, embedding.nodes)] = embedding.matrix
         return matrix
@@ -195,3 +208,17 @@ def test_the_naive_formulas_agree_with_networkx():
 def test_p_rank_in_each_way_of_computing(balance, n, density):
     first, second = (random_adjacency(n, density, seed, True, True) for seed in range(2))
     assert_accurate(f"simrank:balance={balance}", [first, toggled(first, True), second], True)
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("n", [60, 120, 270])
+def test_deltacon_of_full_matrices_held_as_cells(n, directed):
+    """One has both signs, one a faint negative part, and one is too heavy to stack."""
+    noise = np.random.default_rng(0).normal(size=(n, n))
+    noise = noise if directed else (noise + noise.T) / 2**0.5
+    matrices = [a.astype(np.float32).astype(float) for a in (noise, noise + 3, 1e5 * np.abs(noise))]
+    measure, frame, graphs = prepared("deltacon", matrices, directed)
+    graphs = list(map(compact, graphs))
+    assert all(isinstance(graph, DenseGraph) for graph in graphs)
+    found = distance_matrix(None, measure, frame, graphs)
+    assert_within_rule("deltacon", found, *expected("deltacon", matrices, directed))

@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from graphdist.graphs.cells import diagonal_places
+from graphdist.graphs.dense import DenseGraph
 from graphdist.graphs.graph import Graph
 from graphdist.numerics.active import density
 from graphdist.numerics.linalg import invert_dominant, invert_positive_definite, mirror_lower
-from graphdist.numerics.stacks import diagonals
+from graphdist.numerics.stacks import STACKED_NODES, diagonals, lower_triangles
 
 # Up to this size a dense inverse is quicker than iterating, and than starting numba.
 _SMALL = 384
@@ -33,6 +35,30 @@ def system_matrix(adjacency: NDArray[np.float64], epsilon: Any, strengths: NDArr
     adjacency *= -np.expand_dims(epsilon, -1)
     diagonals(adjacency)[:] += system_diagonal(epsilon, strengths)
     return adjacency
+
+
+def stacked_roots(systems: NDArray[np.float64], directed: bool) -> list[DenseGraph]:
+    """Return √inverse − I for each of a stack of system matrices, which is overwritten."""
+    n = systems.shape[1]
+    if n <= STACKED_NODES:
+        systems = np.linalg.inv(systems)
+    else:
+        for system in systems:
+            _invert(system, directed)
+    cells = systems.reshape(len(systems), -1) if directed else lower_triangles(systems)
+    roots = _roots(cells)
+    roots[:, diagonal_places(n, directed)] = np.sqrt(diagonals(systems)) - 1
+    return [DenseGraph(n, directed, row) for row in roots]
+
+
+def _invert(system: NDArray[np.float64], directed: bool) -> NDArray[np.float64]:
+    return invert_dominant(system) if directed else invert_positive_definite(system)
+
+
+def _roots(affinities: NDArray[np.float64]) -> NDArray[np.float32]:
+    """Take entrywise roots. The diagonal is close to 1, so callers redo it and subtract that 1 before rounding."""
+    # An affinity can be below zero only by rounding.
+    return np.sqrt(np.abs(affinities, out=affinities), out=np.empty(affinities.shape, np.float32))
 
 
 @dataclass(frozen=True)
@@ -64,22 +90,19 @@ class BeliefSystem:
 
             inverse = bordered_inverse(self.diagonal, self.graph, self.epsilon)[:n, :n]
             return inverse if self.graph.directed else mirror_lower(inverse)
-        matrix = system_matrix(self.graph.dense(), self.epsilon, self.strengths)
-        return invert_dominant(matrix) if self.graph.directed else invert_positive_definite(matrix)
+        return _invert(system_matrix(self.graph.dense(), self.epsilon, self.strengths), self.graph.directed)
 
     def roots_less_identity(self) -> NDArray[np.float32]:
         """Return √inverse − I. For an undirected graph, only the lower triangle is sure to be filled."""
         n = self.graph.n
-        # An affinity can be below zero only by rounding.
         if self._is_for_blas:
             inverse = self.inverse()
-            roots = np.sqrt(np.abs(inverse), out=np.empty((n, n), np.float32))
+            roots = _roots(inverse)
         else:
             from graphdist.measures.deltacon import bordering
 
             inverse = bordering.bordered_inverse(self.diagonal, self.graph, self.epsilon)
             roots = bordering.roots(inverse, n, self.graph.directed)
-        # The diagonal is close to 1, so that comes off before the rounding to float32.
         roots.ravel()[:: n + 1] = np.sqrt(inverse.diagonal()[:n]) - 1
         return roots
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import groupby
 from typing import Annotated
 
 import numpy as np
@@ -11,15 +12,17 @@ from msgspec import Meta
 from numpy.typing import NDArray
 
 from graphdist.errors import InputError, UsageError
+from graphdist.graphs.dense import DenseGraph
 from graphdist.graphs.graph import Graph
-from graphdist.measures.deltacon.affinity import MOST_NODES_TO_INVERT, BeliefSystem, system_matrix
+from graphdist.measures.deltacon.affinity import MOST_NODES_TO_INVERT, BeliefSystem, stacked_roots, system_matrix
 from graphdist.measures.measure import Cost, Form, Frame, Matrix, Measure, Treatment
-from graphdist.numerics.active import NodeBlock, active_part, block_entries, most_active
-from graphdist.numerics.stacks import STACKED_NODES, adjacency_stacks, diagonals
+from graphdist.numerics.active import NodeBlock, active_part, block_entries, density, most_active
+from graphdist.numerics.stacks import STACKED_NODES, adjacency_stacks
 
 # The system's smallest row sum bounds its conditioning; above this, float64 has digits to spare.
 _SAFE_ROW_SUM = 1e-5
 _MOST_ERROR = 5e-7
+_FULL = 0.2
 
 
 @dataclass(frozen=True)
@@ -70,18 +73,22 @@ class DeltaCon(Measure):
         return NodeBlock(nodes, roots)
 
     def embed_each(self, graphs: Sequence[Graph], frame: Frame) -> Iterator[Matrix]:
-        if frame.n > STACKED_NODES or self.groups or self.epsilon:
-            yield from super().embed_each(graphs, frame)
-            return
-        for some, stack in adjacency_stacks(graphs, frame.n):
-            strengths = stack.sum(axis=2)
-            epsilons = 1 / (1 + strengths.max(axis=1, keepdims=True))
-            if epsilons.min() < _SAFE_ROW_SUM:  # no row sum is below ε
-                yield from super().embed_each(some, frame)
+        for stacked, alike in groupby(graphs, self._suits_a_stack):
+            if not stacked:
+                yield from super().embed_each(list(alike), frame)
                 continue
-            roots = np.sqrt(np.abs(np.linalg.inv(system_matrix(stack, epsilons, strengths)), out=stack), out=stack)
-            diagonals(roots)[:] -= 1
-            yield from roots
+            for some, stack in adjacency_stacks(list(alike), frame.n):
+                strengths = stack.sum(axis=2)
+                epsilons = 1 / (1 + strengths.max(axis=1, keepdims=True))
+                if epsilons.min() < _SAFE_ROW_SUM:  # no row sum is below ε
+                    yield from super().embed_each(some, frame)
+                else:
+                    yield from stacked_roots(system_matrix(stack, epsilons, strengths), frame.directed)
+
+    def _suits_a_stack(self, graph: Graph) -> bool:
+        """Tell whether a graph is so small or so full that finding its active nodes and edges would not pay."""
+        is_full = isinstance(graph, DenseGraph) and density(graph) > _FULL
+        return not self.groups and not self.epsilon and (graph.n <= STACKED_NODES or is_full)
 
     def _system(self, graph: Graph) -> BeliefSystem:
         strengths = graph.strengths()[0]
