@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from graphdist.distances.rows import is_triangular
 from graphdist.graphs.binary import sliced_column
 from graphdist.graphs.graph import NARROW_NODES, edge_keys, key_ends
+from graphdist.measures.adjacency import AdjacencyMeasure
 from graphdist.measures.measure import Form, Frame, Measure
 from graphdist.measures.pair_measure import PairMeasure
 
@@ -45,6 +46,7 @@ class CellLayout:
     width: int
     triangular: bool
     sparse: bool  # whether a typical graph's cells are
+    fill: float  # the share of a typical matrix that is not zero
     entries: float  # of a typical graph, as stored
     rows_per_cell: int
 
@@ -53,14 +55,15 @@ class CellLayout:
         """Lay out the embeddings of graphs with this many edges, given as one number or as one for each graph."""
         form, filled = measure.form(frame), _mean_entries(measure, frame, edges)
         if isinstance(measure, PairMeasure):  # one cell of opaque bytes, with float64 counted as two values
-            return cls(measure, frame, form, 1, 1, False, False, 2 * filled, 1)
+            return cls(measure, frame, form, 1, 1, False, False, 1.0, 2 * filled, 1)
         rows, width = frame.n if measure.per_node else 1, measure.comparator.width(form.width, form.empty_diagonal)
         triangular = is_triangular(measure, form)
-        sparse = measure.comparator.takes_sparse(width) and filled < DENSE_FILL * rows * width
+        fill = filled / max(rows * width, 1)
+        sparse = measure.comparator.takes_sparse(width) and fill < DENSE_FILL
         entries = (filled if sparse else rows * width) / (2 if triangular else 1)
         per_cell = _SPARSE_CELL_ENTRIES * rows / max(entries, 1) if sparse else _DENSE_CELL_VALUES / max(width, 1)
         per_cell = min(per_cell, 1 << 30 if form.sparse else _LARGEST_DENSE_CELL / max(width, 1))
-        return cls(measure, frame, form, rows, width, triangular, sparse, entries, int(max(per_cell, 1)))
+        return cls(measure, frame, form, rows, width, triangular, sparse, fill, entries, int(max(per_cell, 1)))
 
     def as_stored(self, rows_per_cell: int) -> CellLayout:
         """Cut like earlier embeddings, unless the collection has outgrown their cells."""
@@ -85,6 +88,11 @@ class CellLayout:
     def graph_bytes(self) -> float:
         """The size of one sign part of a typical graph."""
         return self.entries * ((12 if self.rows > NARROW_NODES else 8) if self.sparse else 4)
+
+    @property
+    def is_in_place(self) -> bool:
+        """Whether typical embeddings are the graphs' own cells, if the graphs are weighted."""
+        return isinstance(self.measure, AdjacencyMeasure) and self.measure.embeds_in_place and self.fill >= 1 / 2
 
     def row_starts(self, rows: NDArray[np.int64]) -> NDArray[np.int64]:
         """Return where these rows start in a flat dense embedding."""
@@ -127,6 +135,7 @@ def cell_rows(embeddings: Sequence[FlatEmbedding]) -> pa.RecordBatch:
         return np.array(numbers, np.int32)[owner]
 
     def content(arrays: Sequence[NDArray[Any]]) -> pa.Array:
+        arrays = list(map(np.asarray, arrays))
         sizes = by_cell([array.itemsize if len(array) else 0 for array in arrays])
         raw = [array.view(np.uint8) for array in arrays]
         if len(raw) > 1 and bounds.shape[1] > 2 and sizes.any():

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ from graphdist.graphs.graph import Graph, key_ends
 from graphdist.measures.measure import Matrix
 from graphdist.measures.pair_measure import PairMeasure
 from graphdist.numerics.active import NodeBlock
+from graphdist.numerics.standard import StandardGraph
 
 _LARGEST_VALUE = 1e30  # sums of these still fit float32
 
@@ -56,6 +57,8 @@ def _flattened(layout: CellLayout, matrix: Matrix) -> tuple[int, NDArray[Any], N
 
 def _dense_values(layout: CellLayout, matrix: Matrix) -> NDArray[np.float32] | None:
     """Flatten a matrix that is dense already. Return None for one that should be listed entry by entry."""
+    if isinstance(matrix, StandardGraph):
+        return cast(NDArray[np.float32], matrix.unread)
     if isinstance(matrix, NodeBlock) and len(matrix.nodes) == layout.rows:
         matrix = matrix.matrix
     elif isinstance(matrix, NodeBlock):

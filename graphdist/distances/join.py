@@ -49,18 +49,11 @@ class Join:
         layout, plan, digests = self.cell_layout, self.plan, self.digest_codes
         if not plan.tiles:
             return engine.from_batches([], schema)
-        numbers = self.roster.numbers
-        small = is_small_work(layout, len(numbers), plan.pairs)
-
-        def filled_slab(members: NDArray[Any], batches: Batches) -> Slab | PairSlab:
-            slab, slots = new_slab(layout, len(members)), lookup_table(numbers[members], np.arange(len(members)))
-            for batch in batches:
-                slab.add_rows(batch, slots.take(batch["graph"].to_numpy(), mode="clip"))
-            return slab
+        small = is_small_work(layout, len(digests), plan.pairs)
 
         def whole_tile(tile_number: int, batches: Batches) -> Batches:
             pairs, members = plan.members(tile_number)
-            slab, scalars = filled_slab(members, batches), self.scalars[:, members]
+            slab, scalars = self._filled_slab(members, batches), self.scalars[:, members]
             found = None
             # Totals rank the pairs as distances do only if the last step is the same for all.
             if nearest and isinstance(slab, Slab) and isinstance(pairs, Tile) and (scalars == scalars[:, :1]).all():
@@ -70,15 +63,14 @@ class Join:
 
         def one_slab(task: int, batches: Batches) -> Batches:
             pairs, members = plan.members(task // plan.slabs)
-            totals = filled_slab(members, batches).totals(pairs, digests[members], small)
+            totals = self._filled_slab(members, batches).totals(pairs, digests[members], small)
             yield _partial_sums(task // plan.slabs, totals)
 
         def add_slabs(tile_number: int, batches: Batches) -> Batches:
             pairs, members = plan.members(tile_number)
             return self.deliver(sink, pairs, members, _add_partial_sums(pairs, batches))
 
-        first_keys = lookup_table(numbers, plan.block_of(np.arange(len(numbers))) * plan.slabs)
-        routed = engine.assign(cells, "key", {"graph": first_keys, "cell": slab_of_cell(layout, plan.slabs)})
+        routed = engine.assign(cells, "key", self._routing())
         if plan.slabs == 1:
             return engine.group(routed, len(plan.tiles), whole_tile, schema, plan.routes())
         partial = engine.group(routed, len(plan.tiles) * plan.slabs, one_slab, _PARTIAL_SUMS, plan.routes())
@@ -88,6 +80,22 @@ class Join:
         """Turn a tile's totals into distances, and give those to the sink."""
         distances = finish(self.cell_layout, pairs, totals, self.scalars[:, members], self.digest_codes[members])
         return sink(pairs, members, distances)
+
+    def _routing(self) -> dict[str, NDArray[np.int32]]:
+        """Make the tables whose sum is a row's key: block × slabs + slab."""
+        numbers, plan = self.roster.numbers, self.plan
+        first_keys = lookup_table(numbers, plan.block_of(np.arange(len(numbers))) * plan.slabs)
+        return {"graph": first_keys, "cell": slab_of_cell(self.cell_layout, plan.slabs)}
+
+    def _slots(self, members: NDArray[Any]) -> NDArray[np.int32]:
+        """Make a table from a graph's number to its number within a tile, which is negative for other graphs."""
+        return lookup_table(self.roster.numbers[members], np.arange(len(members)))
+
+    def _filled_slab(self, members: NDArray[Any], batches: Batches) -> Slab | PairSlab:
+        slab, slots = new_slab(self.cell_layout, len(members)), self._slots(members)
+        for batch in batches:
+            slab.add_rows(batch, slots.take(batch["graph"].to_numpy(), mode="clip"))
+        return slab
 
 
 def finish(

@@ -11,11 +11,15 @@ from graphdist.distances.flatten import flat_embeddings
 from graphdist.distances.graph_set import GraphSet
 from graphdist.distances.join import finish
 from graphdist.distances.pairs import mirrored
+from graphdist.distances.plan import BYTES_PER_PAIR, MAX_BLOCK
 from graphdist.distances.route import FittedMeasure
 from graphdist.distances.slab import is_small_work, new_slab
 from graphdist.engines.embedded.engine import EmbeddedEngine
 from graphdist.engines.engine import Engine
+from graphdist.engines.machine import default_memory
+from graphdist.graphs.dense import DenseGraph
 from graphdist.graphs.graph import Graph
+from graphdist.measures.adjacency import AdjacencyMeasure
 from graphdist.measures.measure import Frame, Measure
 from graphdist.measures.pair_measure import PairMeasure
 
@@ -32,10 +36,10 @@ def distance_matrix(
 ) -> NDArray[np.float64]:
     """Compute all pairs, after fitting the measure unless `frame` has a state already.
 
-    With no engine, small work runs in the calling thread as one tile, and larger work on the embedded engine.
+    With no engine, work that gains nothing from tasks runs as one tile, and other work on the embedded engine.
     """
     needs_fit = measure.fit_sample and not frame.state
-    if engine is None and not needs_fit and _is_small(measure, frame, graphs):
+    if engine is None and not needs_fit and (_is_small(measure, frame, graphs) or _is_one_product(measure, graphs)):
         return _inline(measure, frame, graphs, range(len(graphs)) if names is None else names)
     engine = engine or EmbeddedEngine()
     held = GraphSet.in_memory(engine, graphs, names)
@@ -49,6 +53,14 @@ def _is_small(measure: Measure, frame: Frame, graphs: Sequence[Graph]) -> bool:
         return False
     working = measure.cost(frame, max(graph.edges for graph in graphs)).working_bytes
     return len(graphs) * (working + _BYTES_PER_CALL) <= _INLINE_BYTES
+
+
+def _is_one_product(measure: Measure, graphs: Sequence[Graph]) -> bool:
+    """Tell whether nearly all the work is one matrix product on the graphs' own cells, which BLAS spreads itself."""
+    by_blas = isinstance(measure, AdjacencyMeasure) and measure.embeds_in_place and measure.comparator.squared
+    if not by_blas or not all(isinstance(graph, DenseGraph) and graph.side == graph.n for graph in graphs):
+        return False
+    return len(graphs) <= MAX_BLOCK and BYTES_PER_PAIR * len(graphs) ** 2 <= default_memory() / 2
 
 
 def _inline(measure: Measure, frame: Frame, graphs: Sequence[Graph], names: Sequence[Hashable]) -> NDArray[np.float64]:

@@ -19,7 +19,6 @@ _MAX_LISTED_BLOCK = 16384
 BYTES_PER_PAIR = 40  # the totals, a product, and the masks and temporaries of the last step
 _PANEL_BYTES = 96 << 20
 _BYTES_PER_SPARSE_ENTRY = 64  # while its cell is being compared
-_TASKS_PER_CORE = 3
 # Below this many pairs × bytes, a task is over before a second one would have started.
 _WORK_PER_TASK = 2e8
 _SHORTEST_TASK_SECONDS, _LONGEST_TASK_SECONDS = 0.02, 60
@@ -121,13 +120,14 @@ def plan_join(
     memory: int,
     listed: PairList | None = None,
     pair_seconds: float = 0.0,
+    tasks_per_core: float = 3,
 ) -> Plan:
     """Choose the plan that moves the fewest bytes while each task fits `memory` and every core has work."""
     row_ranges = len(cell_layout.row_bounds) - 1
     plan = Plan(
         old, new, among_new, min(max(old, new, 1), MAX_BLOCK if listed is None else _MAX_LISTED_BLOCK), 1, listed
     )
-    wanted = _wanted_tasks(plan.pairs, graph_bytes, pair_seconds, cores)
+    wanted = _wanted_tasks(plan.pairs, graph_bytes, pair_seconds, tasks_per_core * cores if cores > 1 else 1)
     partners = inf if listed is None else plan.pairs / max(new, 1)
     fitting: list[Plan] = []
     while True:
@@ -151,10 +151,9 @@ def plan_join(
     return min(busy, key=lambda plan: plan.moved_bytes(graph_bytes))
 
 
-def _wanted_tasks(pairs: int, graph_bytes: float, pair_seconds: float, cores: int) -> int:
+def _wanted_tasks(pairs: int, graph_bytes: float, pair_seconds: float, balanced: float) -> int:
     """Count the tasks that keep all cores busy, with none too short to be worth starting or too long to repeat."""
     worthwhile = max(pairs * (graph_bytes + 1000) / _WORK_PER_TASK, pairs * pair_seconds / _SHORTEST_TASK_SECONDS)
-    balanced = _TASKS_PER_CORE * cores if cores > 1 else 1
     return min(pairs, ceil(max(min(balanced, worthwhile), pairs * pair_seconds / _LONGEST_TASK_SECONDS)))
 
 

@@ -11,6 +11,7 @@ from graphdist.distances.cells import CellLayout
 from graphdist.distances.embed import embed_graphs, fit_state, graph_scalars
 from graphdist.distances.estimate import estimate, time_refusal
 from graphdist.distances.graph_set import GraphSet
+from graphdist.distances.in_place import InPlaceJoin, in_place_plan
 from graphdist.distances.join import Join, graph_bytes
 from graphdist.distances.neighbors import neighbor_rows
 from graphdist.distances.pairs import pair_matrix, pair_rows
@@ -88,6 +89,9 @@ class FittedMeasure:
         sides = [side for side in (old, new) if len(side.roster.numbers)] or [new]
         seconds = self._pair_seconds(sides[0], roster, Plan(*counts, among_new, 1, 1, listed).pairs)
         scalars = np.hstack([graph_scalars(engine, layout, side) for side in sides])
+        is_all_pairs = listed is None and among_new and not counts[0]
+        if is_all_pairs and (plan := in_place_plan(engine, layout, roster)):
+            return Compared(engine, InPlaceJoin(layout, roster, scalars, plan, new.reader(self.frame)), new.packed)
         cells = [self.embed(side) if side.cells is None else side.cells for side in sides]
         may_stream = listed is None and old.held is None
         if may_stream and (plan := streamed_plan(engine, layout, roster, counts[0], among_new)):

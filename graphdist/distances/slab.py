@@ -1,6 +1,7 @@
 """The compare stage for one task: the cells of a slab, stacked by graph and summed by the measure's kernel."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -59,9 +60,9 @@ class Slab:
         for graph, part, width, keys, values, bounds in embeddings:
             keys = keys.view()
             keys.flags.writeable = False  # like those from Arrow, so that each kernel is compiled once
-            for row_range in np.flatnonzero(np.diff(bounds)).tolist():
-                own = slice(bounds[row_range], bounds[row_range + 1])
-                self._add(graph, 2 * row_range + part, width, keys[own], values[own])
+            for row_range, (start, stop) in enumerate(pairwise(bounds.tolist())):
+                if start < stop:
+                    self._add(graph, 2 * row_range + part, width, keys[start:stop], values[start:stop])
 
     def totals(self, pairs: Pairs, digests: NDArray[Any], small: bool = False) -> NDArray[np.float64]:
         """Compute the comparison's sum over the slab's rows for each pair. `small` is from `is_small_work`."""

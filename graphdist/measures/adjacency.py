@@ -1,6 +1,7 @@
 """What the measures that compare adjacency matrices directly have in common."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from graphdist.graphs.graph import Graph
 from graphdist.measures.measure import Cost, Form, Frame, Matrix, Measure, Treatment
@@ -13,6 +14,8 @@ class AdjacencyMeasure(Measure):
     treatment = Treatment(direction="kept", weights="kept, with signs", loops="kept", disconnected="no effect")
     takes_signs = True
     worth_storing = False
+    # True: embedding a full matrix makes no copy of it.
+    embeds_in_place: ClassVar[bool] = True
     alternative = "sfe, or fewer edges with --threshold or --density"
 
     def form(self, frame: Frame) -> Form:

@@ -7,15 +7,14 @@ from typing import Any, TypeGuard
 import numpy as np
 from numpy.typing import NDArray
 
-from graphdist.graphs.cells import diagonal_places
 from graphdist.graphs.dense import DenseGraph
 from graphdist.graphs.graph import Graph
 from graphdist.measures.adjacency import AdjacencyMeasure
 from graphdist.measures.measure import Cost, Frame, Matrix, Treatment
+from graphdist.numerics.standard import standardised
 
 # Centring fills every cell, so it is done only past this density. Below it the mean is too small to cancel digits.
 _WELL_FILLED = 0.25
-_SUMMED_IN_FLOAT32 = 4096  # squares at a time, which keeps the error of their sum below a millionth
 
 
 @dataclass(frozen=True)
@@ -42,8 +41,8 @@ class Correlation(AdjacencyMeasure):
 
     def embed(self, graph: Graph, frame: Frame) -> Matrix:
         graph = graph.without_loops()
-        if _is_full_matrix(graph) and (cells := _standard_cells(graph)) is not None:
-            return DenseGraph(graph.n, graph.directed, cells)
+        if _is_full_matrix(graph) and (standard_graph := standardised(graph)):
+            return standard_graph
         mean, spread = _moments(graph)
         if not spread:
             return graph.select(np.zeros(graph.edges, bool))
@@ -92,21 +91,6 @@ def _is_well_filled(graph: Graph) -> bool:
 def _is_full_matrix(graph: Graph) -> TypeGuard[DenseGraph]:
     """Tell whether a graph is held as cells and is centred. It is then not constant, as such graphs stay edge lists."""
     return isinstance(graph, DenseGraph) and _is_well_filled(graph)
-
-
-def _standard_cells(graph: DenseGraph) -> NDArray[np.float32] | None:
-    """Centre the off-diagonal cells and scale them to length 1. Return None if float32 cannot hold their squares."""
-    cells = graph.all_cells()
-    with np.errstate(all="ignore"):
-        centred = cells - cells.sum() / np.float32(_pairs(graph.n, graph.directed))
-        centred[diagonal_places(graph.n, graph.directed)] = 0
-        whole = len(centred) // _SUMMED_IN_FLOAT32 * _SUMMED_IN_FLOAT32
-        pieces, rest = centred[:whole].reshape(-1, _SUMMED_IN_FLOAT32), centred[whole:]
-        squares = float(np.vecdot(pieces, pieces).sum(dtype=np.float64) + rest @ rest)
-    if not 1e-20 < squares < 1e30:
-        return None
-    centred *= np.float32((squares if graph.directed else 2 * squares) ** -0.5)
-    return centred
 
 
 def _moments(graph: Graph) -> tuple[float, float]:

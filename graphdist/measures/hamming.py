@@ -19,6 +19,7 @@ class Hamming(AdjacencyMeasure):
     """
 
     comparison = "l1"
+    embeds_in_place = False
     treatment = Treatment(direction="kept", weights="ignored, signs too", loops="ignored", disconnected="no effect")
 
     @property

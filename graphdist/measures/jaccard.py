@@ -22,6 +22,7 @@ class Jaccard(AdjacencyMeasure):
     comparison = "l1"
     treatment = Treatment(direction="kept", weights="kept", loops="an edge like any other", disconnected="no effect")
     takes_signs = False
+    embeds_in_place = False
 
     def embed(self, graph: Graph, frame: Frame) -> Matrix:
         has_no_loops = isinstance(graph, DenseGraph) and not graph.diagonal.any()

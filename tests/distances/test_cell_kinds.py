@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pytest
 
-from graphdist.distances import stream
+from graphdist.distances import in_place, stream
 from graphdist.distances.cells import CELLS
 from graphdist.distances.graph_set import GraphSet
 from graphdist.distances.pairwise import distance_matrix
@@ -68,6 +68,27 @@ def test_adjacency_measures_mix_matrices_with_edge_lists(spec, directed, fills):
         found = distance_matrix(engine, parse_measure(spec), frame, graphs)
         assert_within_rule(spec, found, *expected(spec, matrices, directed))
     assert DenseGraph(N, directed, graphs[0].cells).digest() == before
+
+
+def check_in_place(engine, spec, directed, monkeypatch):
+    monkeypatch.setattr(in_place, "_SMALLEST_BLOCK", 2)
+    monkeypatch.setattr("graphdist.distances.plan.MAX_BLOCK", 4)
+    matrices, graphs, frame = collection(directed, [1, 0.9, 1, 1, 1, 0.5, 0.05])
+    stored = GraphSet(GraphSet.in_memory(engine, graphs).roster, engine.from_batches([pack(range(10), graphs)], PACKED))
+    fitted = FittedMeasure.fit(engine, parse_measure(spec), frame, stored)
+    compared = replace(fitted, cell_layout=replace(fitted.cell_layout, rows_per_cell=15)).compare(stored)
+    assert isinstance(compared.join, in_place.InPlaceJoin) and len(compared.join.plan.tiles) > 1
+    assert_within_rule(spec, compared.matrix(), *expected(spec, matrices, directed))
+
+
+@both_ways
+@pytest.mark.parametrize("spec", ["ged", "frobenius", "correlation"])
+def test_full_matrices_are_compared_in_place(spec, directed, monkeypatch):
+    check_in_place(EmbeddedEngine(), spec, directed, monkeypatch)
+
+
+def test_every_engine_compares_in_place(engine, monkeypatch):
+    check_in_place(engine, "correlation", False, monkeypatch)
 
 
 @pytest.mark.parametrize(("scale", "offset"), [(1e-22, 0), (1e25, 0), (1, 20)])
