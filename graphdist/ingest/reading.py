@@ -26,6 +26,7 @@ from graphdist.readers.scan import CONTENT, FILE, Scan
 from graphdist.readers.text.delimited import line_blocks
 from graphdist.readers.text.layout import Layout
 from graphdist.readers.text.lines import HEAD_BYTES
+from graphdist.storage.routing import reaches
 
 type Pieces = Iterator[tuple[int, pa.RecordBatch]]
 # For each file of a live log, this says whether a last line with no line end is surely still being written.
@@ -115,7 +116,7 @@ class ReadPlan:
             head = self._store.read(source.path, 16 * HEAD_BYTES)
             found = recognise(source.path, head)
             if found is PARQUET:
-                whole = not source.is_local and source.size <= _SPARK_PARQUET_SHARE * SPLIT_BYTES
+                whole = not reaches(source.path) and source.size <= _SPARK_PARQUET_SHARE * SPLIT_BYTES
                 return "bytes" if whole else "parquet"
             with naming(source.shown):
                 if found and found.advice:

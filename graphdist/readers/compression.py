@@ -5,14 +5,15 @@ import zlib
 from collections.abc import Buffer, Iterable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
-from itertools import chain
 from typing import IO, cast
 
 from graphdist.errors import InputError, TooLargeError
 from graphdist.readers.files import split_name
 from graphdist.readers.limits import ARCHIVE_MEMBERS, check_expansion, check_whole
 
-_FIRST_PIECE_BYTES, _PIECE_BYTES = 1 << 16, 8 << 20
+_PIECE_BYTES = 8 << 20
+_SMALL_BYTES = 1 << 16
+_GZIP_HEADER = 16
 _MODULES = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": "compression.zstd"}
 
 
@@ -55,7 +56,7 @@ def opened(content: bytes, name: str, encoding: str | None = None) -> IO[bytes]:
 def decompressed(content: bytes, name: str) -> io.BufferedReader | None:
     """Open a file's content if its name says that it is compressed."""
     compression = ".gz" if name.lower().endswith(".tgz") else split_name(name).compression
-    return io.BufferedReader(_Expanding(content, name, compression), 1 << 13) if compression else None
+    return io.BufferedReader(_Expanding(content, name, compression)) if compression else None
 
 
 def recoded(stream: IO[bytes], name: str, encoding: str | None) -> IO[bytes]:
@@ -64,17 +65,21 @@ def recoded(stream: IO[bytes], name: str, encoding: str | None) -> IO[bytes]:
 
 def unpacked(content: bytes, name: str, encoding: str | None = None) -> bytes:
     """Read all that `opened` gives."""
-    if not (encoding or split_name(name).compression):
+    compression = split_name(name).compression
+    if not (encoding or compression):
         return content
+    if compression == ".gz" and not encoding and len(content) < _SMALL_BYTES:
+        # A stream costs more to set up than a small file takes to unpack.
+        inflater = zlib.decompressobj(zlib.MAX_WBITS | _GZIP_HEADER)
+        with _unpacking(name):
+            text = inflater.decompress(content, _PIECE_BYTES)
+        if inflater.eof and not inflater.unused_data:
+            return text
     return read_whole(opened(content, name, encoding), name)
 
 
 def read_whole(stream: IO[bytes], name: str) -> bytes:
-    # Most files are small, and a read sets aside all the memory that it asks for.
-    first = stream.read(_FIRST_PIECE_BYTES)
-    if len(first) < _FIRST_PIECE_BYTES:
-        return first
-    return joined(chain([first], iter(lambda: stream.read(_PIECE_BYTES), b"")), name)
+    return joined(iter(lambda: stream.read(_PIECE_BYTES), b""), name)
 
 
 def joined(pieces: Iterable[bytes], name: str) -> bytes:

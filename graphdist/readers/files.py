@@ -1,6 +1,5 @@
 """Find the files of an input, and derive graph ids from their names."""
 
-import os
 import re
 import unicodedata
 from collections import Counter
@@ -49,11 +48,6 @@ class Source(NamedTuple):
     @property
     def shown(self) -> str:
         return self.path.removeprefix("file:")
-
-    @property
-    def is_local(self) -> bool:
-        """Say whether Python can open the file at the path `shown`."""
-        return os.path.isabs(self.shown)
 
     @property
     def partitions(self) -> dict[str, str]:

@@ -4,6 +4,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from graphdist.errors import InputError
+from graphdist.ingest import reading
 from tests.support.reading import collect, read, write
 
 DAMAGE = [
@@ -38,8 +39,8 @@ def test_skipping_gives_the_result_of_the_clean_file(tmp_path, seed):
     options = {"window": "1d", "directed": True}
     assert read(tmp_path / "damaged.csv", bad_rows="skip", **options) == read(tmp_path / "clean.csv", **options)
     first = next(place for place, row in enumerate(damaged) if row in DAMAGE) + 2
-    reading = "\n".join(collect(tmp_path / "damaged.csv", bad_rows="skip", **options).reading)
-    assert "skipped 25 bad rows" in reading and f"damaged.csv, row {first}: " in reading
+    summary = "\n".join(collect(tmp_path / "damaged.csv", bad_rows="skip", **options).reading)
+    assert "skipped 25 bad rows" in summary and f"damaged.csv, row {first}: " in summary
     with pytest.raises(InputError, match=r"damaged\.csv, row \d+"):
         read(tmp_path / "damaged.csv", **options)
 
@@ -57,3 +58,10 @@ def test_bad_rows_of_small_files_parquet_and_json_lines(tmp_path):
 def test_a_wrong_option_is_not_skipped(tmp_path, count):
     with pytest.raises(InputError, match=r"row 2: .*--time-format.*most rows are bad"):
         read(write(tmp_path, {"log.csv": log(events(count))}), window="1d", time_format="%d/%m/%Y", bad_rows="skip")
+
+
+def test_bad_rows_of_a_split_file_are_counted_on_each_engine(tmp_path, engine, monkeypatch):
+    monkeypatch.setattr(reading, "SPLIT_BYTES", 100)
+    write(tmp_path, {"log.csv": log(events(100) + DAMAGE)})
+    collection = collect(tmp_path, engine=engine, window="1d", directed=True, bad_rows="skip")
+    assert f"skipped {len(DAMAGE)} bad rows, such as:" in collection.reading

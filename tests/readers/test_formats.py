@@ -12,7 +12,9 @@ import pyarrow.parquet as pq
 import pytest
 from openpyxl import Workbook
 
+from graphdist.engines.spark.job import SparkJobEngine
 from graphdist.errors import InputError, TooLargeError
+from graphdist.ingest import reading
 from graphdist.readers import limits
 from graphdist.readers.formats.table import FORMATS
 from tests.support.reading import collect, read, read_text, write
@@ -191,3 +193,12 @@ def test_int96_timestamps_are_instants(tmp_path):
     table = pa.table({"time": times, "source": ["a", "b"], "target": ["b", "c"]})
     pq.write_table(table, tmp_path / "log.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
     assert read(tmp_path, window="1d", timezone="Europe/Paris") == DAYS
+
+
+def test_timestamps_that_spark_wrote_are_instants_by_every_route(tmp_path, spark, viewfs, monkeypatch):
+    rows = "(timestamp'2024-02-29 23:30Z', 'a', 'b'), (timestamp'2024-03-01 23:30Z', 'b', 'c')"
+    spark.sql(f"from values {rows} as log(time, source, target)").coalesce(1).write.parquet(str(tmp_path / "log"))
+    assert pq.ParquetFile(next(tmp_path.glob("log/*.parquet"))).schema.column(0).physical_type == "INT96"
+    monkeypatch.setattr(reading, "SPLIT_BYTES", 10)
+    for path in (tmp_path, viewfs(tmp_path)):
+        assert read(path, engine=SparkJobEngine(spark), window="1d", timezone="Europe/Paris") == DAYS

@@ -4,9 +4,11 @@ import pyarrow as pa
 import pytest
 from deltalake import DeltaTable, write_deltalake
 
+from graphdist.engines.spark.job import SparkJobEngine
 from graphdist.errors import InputError
 from graphdist.readers.files import list_sources
 from graphdist.storage.local_store import LocalStore
+from graphdist.storage.routing import store_for
 from tests.support.reading import read, write
 
 LIVE = {"a/b %": {("1", "2"): 1, ("3", "4"): 1}, "c": {("1", "3"): 1}}
@@ -38,6 +40,20 @@ def test_only_live_files_are_read(tmp_path, partition_by):
     for given in (table, tmp_path, table / "**/*.parquet"):
         assert read(given, duplicates="sum") == LIVE
     assert {source.table for source in list_sources(LocalStore(), [str(table)], [])[0]} == {str(table)}
+
+
+def test_a_table_on_s3(tmp_path, s3):
+    store = store_for(s3)
+    for path in changed_table(tmp_path, partition_by=["graph"]).rglob("*.*"):
+        store.put(f"{s3}/{path.relative_to(tmp_path)}", path.read_bytes())
+    assert read(s3, duplicates="sum") == LIVE
+
+
+def test_spark_reads_a_table_unless_only_hadoop_reaches_it(tmp_path, spark, viewfs):
+    table, engine = changed_table(tmp_path, partition_by=["graph"]), SparkJobEngine(spark)
+    assert read(table, engine=engine, duplicates="sum") == LIVE
+    with pytest.raises(InputError, match="is a Delta table, which is read only from"):
+        read(viewfs(table), engine=engine)
 
 
 def test_a_partition_is_read_through_its_table(tmp_path):
