@@ -169,7 +169,7 @@ def graph_ids(paths: Sequence[str], stored: Sequence[str] = ()) -> list[str]:
     stems = [composed(path if repeated[stem] > 1 else stem) for path, stem in zip(paths, stems, strict=True)]
     ids = [stem.rpartition("/")[2] for stem in stems]
     # KONECT calls its files out.NAME, so several of them differ in their extensions alone.
-    if len(ids) > 1 and all(name.startswith("out.") for name in ids) and not any("out." in graph for graph in stored):
+    if len(repeated) == 1 and next(iter(repeated)).endswith("/out") and not any("out." in graph for graph in stored):
         ids = [name.removeprefix("out.") for name in ids]
     depths = {graph.rpartition("/")[2]: graph.count("/") + 1 for graph in stored if "/" in graph}
     namesakes: dict[str, list[int]] = {}

@@ -196,7 +196,7 @@ def test_int96_timestamps_are_instants(tmp_path):
 
 
 def test_timestamps_that_spark_wrote_are_instants_by_every_route(tmp_path, spark, viewfs, monkeypatch):
-    rows = "(timestamp'2024-02-29 23:30Z', 'a', 'b'), (timestamp'2024-03-01 23:30Z', 'b', 'c')"
+    rows = "(timestamp'2024-02-29 23:30:00Z', 'a', 'b'), (timestamp'2024-03-01 23:30:00Z', 'b', 'c')"
     spark.sql(f"from values {rows} as log(time, source, target)").coalesce(1).write.parquet(str(tmp_path / "log"))
     assert pq.ParquetFile(next(tmp_path.glob("log/*.parquet"))).schema.column(0).physical_type == "INT96"
     monkeypatch.setattr(reading, "SPLIT_BYTES", 10)
