@@ -24,6 +24,7 @@ from graphdist.api.options import ReadKeywords, checked
 from graphdist.errors import InputError, UsageError
 from graphdist.graphs.dense import DenseGraph
 from graphdist.graphs.graph import Graph
+from graphdist.graphs.ids import distinct_ids
 from graphdist.measures.measure import Frame
 from graphdist.readers.edges import Edges
 from graphdist.readers.options import ReadOptions
@@ -127,7 +128,7 @@ def _stacked_members(parts: Iterable[Edges], names: Sequence[Any], options: Read
 def _found_nodes(members: Sequence[_Member]) -> pa.Array:
     # Matrices of one size share one array of names.
     distinct = {id(part.nodes): part.nodes for member in members for part in member.parts}
-    return pa.concat_arrays(list(distinct.values())).unique().drop_null()
+    return distinct_ids(list(distinct.values()))
 
 
 def _finished(

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from graphdist.engines.engine import Batches, Data, Engine
 from graphdist.errors import InputError
+from graphdist.graphs.ids import distinct_ids
 from graphdist.ingest.fragments import OUTLINE, STACKED, WHOLE_FILE, Note
 from graphdist.readers.edges import BadRow, Diagonal, Direction
 from graphdist.readers.files import graph_ids
@@ -40,9 +41,10 @@ class Survey:
     def of(cls, engine: Engine, fragments: Data) -> Survey:
         table = engine.collect(engine.map(engine.select(fragments, OUTLINE.names), _outlines, OUTLINE))
         notes = [msgspec.json.decode(note, type=Note) for note in table["note"].to_pylist()]
-        flat = {name: pc.list_flatten(table[name]).combine_chunks() for name in OUTLINE.names[1:]}
+        flat = {name: pc.list_flatten(table[name]).combine_chunks() for name in OUTLINE.names[1:-1]}
         owners = np.repeat(np.arange(len(notes)), pc.list_value_length(table["graphs"]).to_numpy())
-        return cls(notes, flat["nodes"].unique(), owners, flat["graphs"], flat["labels"], flat["counts"].to_numpy())
+        nodes = distinct_ids([chunk.flatten() for chunk in table["nodes"].chunks])
+        return cls(notes, nodes, owners, flat["graphs"], flat["labels"], flat["counts"].to_numpy())
 
     @property
     def origins(self) -> list[Origin]:
@@ -127,9 +129,9 @@ def _outlines(batches: Batches) -> Batches:
         names.append(batch["nodes"].flatten())
         waiting += len(names[-1])
         if waiting > _DISTINCT_EVERY:
-            names, waiting = [pa.chunked_array(names).unique()], 0
+            names, waiting = [distinct_ids(names)], 0
     if outlines:
-        rows, distinct = pa.concat_batches(outlines), pa.chunked_array(names).unique().drop_null()
+        rows, distinct = pa.concat_batches(outlines), distinct_ids(names)
         nodes = pa.ListArray.from_arrays(pa.array([0] + [len(distinct)] * len(rows), pa.int32()), distinct)
         yield rows.append_column("nodes", nodes)
 

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from graphdist.graphs.cells import diagonal_places, listed_cells, reordered, square
 from graphdist.graphs.dense import compact
 from graphdist.graphs.graph import NARROW_NODES, Graph, edge_keys, key_ends
+from graphdist.graphs.ids import id_positions
 from graphdist.readers.edges import Diagonal, Direction, Edges
 from graphdist.readers.options import ReadOptions
 from graphdist.readers.rules.alignment import Origin
@@ -45,12 +45,10 @@ class Rows(NamedTuple):
 
 def index_numbers(ids: pa.Array, nodes: pa.Array) -> NDArray[np.int32]:
     """Look up ids on the node index."""
-    if ids.equals(nodes):
-        return np.arange(len(ids), dtype=np.int32)
-    numbers = pc.index_in(ids, nodes)
-    if not numbers.null_count:
-        return numbers.to_numpy()
-    return np.where(ids.is_valid().to_numpy(zero_copy_only=False), numbers.fill_null(DROPPED).to_numpy(), UNUSED)
+    numbers = id_positions(ids, nodes)
+    if numbers.min(initial=0) >= 0:
+        return numbers
+    return np.where((numbers < 0) & ids.is_valid().to_numpy(zero_copy_only=False), DROPPED, numbers)
 
 
 def on_index(rows: Rows, origin: Origin, numbers: NDArray[Any], n: int, restored: Collection[Diagonal]) -> Rows:

@@ -8,20 +8,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from graphdist.graphs.graph import NARROW_NODES
+from graphdist.graphs.ids import id_positions
 from graphdist.readers.edges import number_names
 
 _DIGITS = re.compile("[0-9]+")
+_IDS_AT_ONCE = 1 << 16
 
 
 def natural_order(ids: pa.Array | pa.ChunkedArray) -> NDArray[np.int64]:
     """Return the positions that sort the ids. Spelling decides between `007` and `7`."""
-    if pc.all(pc.ascii_is_decimal(ids)).as_py():
-        digits = pc.ascii_ltrim(ids, "0")
-        keys = {"length": pc.binary_length(digits), "digits": digits}
+    if pc.all(pc.ascii_is_decimal(ids)).as_py() and pc.max(pc.binary_length(ids)).as_py() < 19:
+        keys = ids.cast(pa.int64())
     else:
-        keys = {"padded": pa.array([_DIGITS.sub(_by_length, name) for name in ids.to_pylist()], pa.string())}
-    table = pa.table(keys | {"id": ids})
-    return pc.sort_indices(table, [(name, "ascending") for name in table.column_names]).to_numpy().astype(np.int64)
+        pieces = (ids.slice(start, _IDS_AT_ONCE).to_pylist() for start in range(0, len(ids), _IDS_AT_ONCE))
+        padded = [pa.array([_DIGITS.sub(_by_length, name) for name in piece], pa.string()) for piece in pieces]
+        keys = pa.concat_arrays(padded) if padded else ids
+    table = pa.table({"key": keys, "id": ids})
+    return pc.sort_indices(table, [("key", "ascending"), ("id", "ascending")]).to_numpy().astype(np.int64)
 
 
 def _by_length(number: re.Match[str]) -> str:
@@ -30,13 +34,15 @@ def _by_length(number: re.Match[str]) -> str:
 
 
 def without(ids: pa.Array, others: pa.Array) -> pa.Array:
-    return ids.filter(pc.invert(pc.is_in(ids, others)))
+    """Return the ids that are not among the others, which are distinct."""
+    return ids.filter(id_positions(ids, others) < 0)
 
 
 def grown_index(known: Sequence[str], found: pa.Array) -> pa.Array:
     """Append the ids that are new to a node index, in natural order. Known ids never move."""
-    if not known and found.equals(number_names(np.arange(len(found)))):
+    if not known and len(found) <= NARROW_NODES and found.equals(number_names(np.arange(len(found)))):
         return found  # the positions of a matrix
     index = pa.array(known, pa.string())
     new = without(found, index) if known else found
-    return pa.concat_arrays([index, new.take(natural_order(new))])
+    new = new.take(natural_order(new))
+    return pa.concat_arrays([index, new]) if known else new
