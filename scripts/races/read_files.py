@@ -1,11 +1,13 @@
-"""Reading and packing, with every check, against what pyarrow takes just to parse the same bytes."""
+"""Time reading and packing, with every check, against what pyarrow takes just to parse the same bytes."""
 
 import time
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
+import pyarrow.json as arrow_json
 import stopwatch
 
 from graphdist.engines.embedded.engine import EmbeddedEngine
@@ -45,6 +47,14 @@ def one_table(path, graphs):
     return path, lambda: arrow_csv.read_csv(path)
 
 
+def json_lines(path, graphs):
+    if not path.exists():
+        rng = np.random.default_rng(0)
+        frames = (pd.DataFrame({"graph": number, **edges(rng, 40_000)}) for number in range(graphs))
+        pd.concat(frames).to_json(path, orient="records", lines=True)
+    return path, lambda: arrow_json.read_json(path)
+
+
 class Spent(NamedTuple):
     seconds: float
     processor_seconds: float
@@ -73,6 +83,7 @@ def main():
             race(f"{count:,} files of 200 edges", *small_files(inputs / f"edge-lists-{count}", count))
         for graphs in (100, 1000):
             race(f"a CSV of {graphs // 25} M rows", *one_table(inputs / f"edges-{graphs}.csv", graphs))
+        race("JSON lines of 1 M rows", *json_lines(inputs / "edges.jsonl", 25))
 
 
 if __name__ == "__main__":
