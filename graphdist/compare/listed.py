@@ -22,8 +22,9 @@ def listed_totals(
     for panel in panels(dense, np.float32, step=term_width):
         add_listed(np.ascontiguousarray(panel), pairs.first, pairs.second, squared, term_width, totals)
     for stack in sparse:
-        entries = flat_entries(stack, term_width, _LARGEST_TABLE)
-        _add_sparse(*entries, pairs.first, pairs.second, squared, totals)
+        positions, values, bounds, span, row = flat_entries(stack, term_width, _LARGEST_TABLE)
+        table = np.zeros(span * term_width, np.float32)  # NumPy asks for huge pages, and numba would not
+        _add_sparse(positions, values, bounds, table, row, pairs.first, pairs.second, squared, totals)
     return totals
 
 
@@ -49,12 +50,12 @@ def add_listed(panel: Any, first: Any, second: Any, squared: bool, width: int, t
 
 @kernel(fastmath=REORDER_SUMS)
 def _add_sparse(
-    positions: Any, values: Any, bounds: Any, span: int, row: Any, first: Any, second: Any, squared: bool, totals: Any
+    positions: Any, values: Any, bounds: Any, table: Any, row: Any, first: Any, second: Any, squared: bool, totals: Any
 ) -> None:
     """Put each second graph in a table once, and look the entries of all its partners up in it."""
     width = np.uint64(len(row))
-    table, zeros = np.zeros(span * len(row), np.float32), np.zeros(len(row), np.float32)
-    norms = np.zeros(span if width > 1 else 0)
+    zeros = np.zeros(len(row), np.float32)
+    norms = np.zeros(len(table) // len(row) if width > 1 else 0)
     pair = 0
     while pair < len(totals):
         graph, alone = second[pair], 0.0
