@@ -13,23 +13,25 @@ QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 
 
 @pytest.fixture(scope="session", autouse=True)
-def s3_address():
-    """Point every S3 client at the suite's own server, before Spark's workers can inherit anything else."""
+def s3_server(request, tmp_path_factory):
+    """Point every S3 client at the suite's own server, before Spark's workers can inherit anything else.
+
+    It stores nothing in its first 15 s, so it starts now if any test has `s3` in its name or among its fixtures.
+    """
     server = S3Server()
     os.environ.update(server.environment)
-    return server
-
-
-@pytest.fixture(scope="session")
-def s3_server(s3_address, tmp_path_factory):
-    s3_address.start(tmp_path_factory.mktemp("s3"))
-    yield s3_address
-    s3_address.stop()
+    if not any("s3" in test.fixturenames or "s3" in test.name for test in request.session.items):
+        yield None
+        return
+    server.start(tmp_path_factory.mktemp("s3"))
+    yield server
+    server.stop()
 
 
 @pytest.fixture
 def s3(s3_server):
     """The s3:// path of a folder that does not exist yet."""
+    assert s3_server, "a test that asks for this fixture as it runs needs s3 in its name"
     return f"s3://{BUCKET}/{uuid.uuid4().hex}"
 
 

@@ -62,7 +62,7 @@ class S3Server:
         command += ["-master.volumeSizeLimitMB=1024", "-volume.max=32", "-volume.minFreeSpace=0"]
         command += [f"-{name}={port}" for name, port in self._ports.items()]
         with (folder / "server.log").open("a") as log:
-            # It would make seven volumes at once, and wait 15 s for other servers to take some.
+            # It would otherwise make seven volumes at once.
             settings = {"PATH": os.environ["PATH"], "WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}
             self._process = subprocess.Popen(command, cwd=folder, env=settings, stdout=log, stderr=log)
         deadline = time.monotonic() + 180
