@@ -8,7 +8,7 @@ from graphdist.cli.main import execute
 from graphdist.engines.embedded.engine import EmbeddedEngine
 from tests.support.s3_server import BUCKET, S3Server
 
-# On tiny jobs the optimising compiler costs more than it ever wins back.
+# On tiny jobs the optimising compiler and a parallel collector cost more than they ever win back.
 QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 
 

@@ -38,6 +38,8 @@ _DEFAULTS = {
     "spark.sql.adaptive.enabled": "false",
     "spark.log.level": "ERROR",
 }
+# The JVM only schedules, so its optimising compiler would take cores from the tasks and win nothing back.
+_QUICK_COMPILER = "-XX:TieredStopAtLevel=1"
 _LOOPBACK = {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1", "spark.ui.enabled": "false"}
 # Executors must mean the same server as the driver. Keys are theirs to find.
 _S3_ADDRESS = ("AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_REGION", "AWS_DEFAULT_REGION")
@@ -52,6 +54,7 @@ def start_session(master: str | None, settings: dict[str, str] | None = None) ->
         conf.setMaster(master)
         if master.startswith("local"):
             os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+            os.environ["SPARK_SUBMIT_OPTS"] = f"{_QUICK_COMPILER} {os.environ.get('SPARK_SUBMIT_OPTS', '')}"
     with ThreadPoolExecutor(1) as waiting:
         waiting.submit(import_module, "pandas")  # pyspark will, and the JVM leaves a core idle as it starts
         # What spark-submit and spark-defaults.conf say is only known once the JVM runs.
