@@ -4,7 +4,7 @@ import os
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, Annotated
 
 import click
@@ -15,6 +15,8 @@ from graphdist.units import parse_size
 
 if TYPE_CHECKING:
     from graphdist.engines.engine import Engine
+
+_NEEDED_ON_SPARK = ("graphdist.engines.spark.job", "graphdist.workflows.run")
 
 
 class EngineOptions(Struct, frozen=True):
@@ -47,11 +49,14 @@ def open_engine(options: EngineOptions, out: str | None = None) -> Iterator[Engi
             _keep_arrow_from_loading_pandas()
         yield EmbeddedEngine(memory, options.cores, progress, scratch=out)
         return
-    from graphdist.engines.spark.job import job_engine
+    from graphdist.engines.spark.session import own_session, running_session
 
     warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
-    with job_engine(options.master, memory, progress) as engine:
-        yield engine
+    running = running_session()
+    with nullcontext(running) if running else own_session(options.master, progress, _NEEDED_ON_SPARK) as spark:
+        from graphdist.engines.spark.job import SparkJobEngine
+
+        yield SparkJobEngine(spark, memory, progress, owns_workers=not running)
 
 
 def _keep_arrow_from_loading_pandas() -> None:

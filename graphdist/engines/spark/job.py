@@ -27,7 +27,6 @@ from graphdist.engines.spark.errors import ErrorChannel, java_failure
 from graphdist.engines.spark.hadoop_files import load_frame, save_frame, scan_branches
 from graphdist.engines.spark.hadoop_store import HadoopStore
 from graphdist.engines.spark.resources import resources_of
-from graphdist.engines.spark.session import own_session
 from graphdist.errors import GraphdistError, UsageError
 from graphdist.readers.scan import Scan
 from graphdist.storage.parquet import parquet_parts
@@ -40,16 +39,6 @@ _SYSTEM_FAILURE = r"(?m)^\s*((?:OS|Permission|FileNotFound|Memory)Error\b.*)"
 _LOAD_TASKS_PER_CORE = 4
 _MOST_PARTS_PER_TASK = 16
 _SECONDS_TO_WAIT_FOR_KILLED_TASKS = 30
-
-
-@contextmanager
-def job_engine(master: str | None, memory: int | None, progress: Progress) -> Iterator[SparkJobEngine]:
-    """Provide an engine on the session that is running, or on one that lasts for the block."""
-    if running := SparkSession.getActiveSession():
-        yield SparkJobEngine(running, memory, progress)
-        return
-    with own_session(master, progress) as spark:
-        yield SparkJobEngine(spark, memory, progress, owns_workers=True)
 
 
 class SparkJobEngine(SparkEngine):

@@ -5,7 +5,7 @@ import os
 import shutil
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from importlib import import_module
@@ -45,8 +45,13 @@ _LOOPBACK = {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.
 _S3_ADDRESS = ("AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_REGION", "AWS_DEFAULT_REGION")
 
 
-def start_session(master: str | None, settings: dict[str, str] | None = None) -> SparkSession:
-    """Start a session on this master, or on the one that spark-submit was given."""
+def start_session(
+    master: str | None, settings: dict[str, str] | None = None, preload: Sequence[str] = ()
+) -> SparkSession:
+    """Start a session on this master, or on the one that spark-submit was given.
+
+    The modules in `preload` are imported meanwhile, as the JVM leaves a core idle while it starts.
+    """
     if not (os.environ.get("JAVA_HOME") or shutil.which("java") or "PYSPARK_GATEWAY_PORT" in os.environ):
         raise UsageError("Spark needs Java 17 or later; install it, or leave out --master to run without Spark")
     conf = SparkConf().setAll(list((settings or {}).items()))
@@ -56,7 +61,7 @@ def start_session(master: str | None, settings: dict[str, str] | None = None) ->
             os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
             os.environ["SPARK_SUBMIT_OPTS"] = f"{_QUICK_COMPILER} {os.environ.get('SPARK_SUBMIT_OPTS', '')}"
     with ThreadPoolExecutor(1) as waiting:
-        waiting.submit(import_module, "pandas")  # pyspark will, and the JVM leaves a core idle as it starts
+        waiting.map(import_module, ["pandas", *preload])  # pyspark will need pandas
         # What spark-submit and spark-defaults.conf say is only known once the JVM runs.
         SparkContext._ensure_initialized(conf=conf)
     conf = SparkConf().setAll(conf.getAll())
@@ -70,15 +75,19 @@ def start_session(master: str | None, settings: dict[str, str] | None = None) ->
     return SparkSession.builder.config(conf=conf).appName("graphdist").getOrCreate()
 
 
+def running_session() -> SparkSession | None:
+    return SparkSession.getActiveSession()
+
+
 @contextmanager
-def own_session(master: str | None, progress: Progress) -> Iterator[SparkSession]:
+def own_session(master: str | None, progress: Progress, preload: Sequence[str]) -> Iterator[SparkSession]:
     """Run a session for the block, and stop it in silence on Ctrl-C."""
     # py4j logs a traceback for each call that is interrupted, and then raises the error anyway.
     logging.getLogger().addFilter(lambda record: "py4j" not in record.pathname)
     on_interrupt = signal.getsignal(signal.SIGINT)
     try:
         with progress.stage("start Spark"):
-            spark = start_session(master)
+            spark = start_session(master, preload=preload)
     except Exception as failure:
         if cause := java_failure(failure):
             raise UsageError(f"cannot start Spark: {cause}") from failure
