@@ -1,4 +1,5 @@
 import os
+import sys
 import uuid
 from dataclasses import dataclass
 
@@ -6,7 +7,7 @@ import pytest
 
 from graphdist.cli.main import execute
 from graphdist.engines.embedded.engine import EmbeddedEngine
-from tests.support.s3_server import BUCKET, S3Server
+from tests.support.s3_server import BUCKET, S3Server, free_ports
 
 # On tiny jobs the optimising compiler and a parallel collector cost more than they ever win back.
 QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
@@ -37,13 +38,23 @@ def s3(s3_server):
 
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
-    """The one session of the suite. `viewfs://test/tmp/` shows pytest's folder to Hadoop, and not to Python."""
+    """The one session of the suite, which tries each task twice and serves Spark Connect on loopback.
+
+    `viewfs://test/tmp/` shows pytest's folder to Hadoop, and not to Python.
+    """
     from graphdist.engines.spark.session import start_session
 
     root = os.path.dirname(os.path.dirname(__file__))
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [root, os.environ.get("PYTHONPATH")]))
-    mount = {"spark.hadoop.fs.viewfs.mounttable.test.link./tmp": tmp_path_factory.getbasetemp().as_uri()}
-    session = start_session("local[2]", mount | {"spark.driver.extraJavaOptions": QUICK_JVM})
+    os.environ["PYSPARK_PYTHON"] = sys.executable  # the Connect server reads it from the JVM's environment
+    settings = {
+        "spark.hadoop.fs.viewfs.mounttable.test.link./tmp": tmp_path_factory.getbasetemp().as_uri(),
+        "spark.driver.extraJavaOptions": QUICK_JVM,
+        "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
+        "spark.connect.grpc.binding.address": "127.0.0.1",
+        "spark.connect.grpc.binding.port": str(*free_ports(1)),
+    }
+    session = start_session("local[2,2]", settings)
     yield session
     session.stop()
 

@@ -65,3 +65,13 @@ def test_a_result_that_is_computed_again_fails_on_input_that_has_gone_bad(spark,
     write("NaN")
     with pytest.raises(Exception, match="NaN or infinite"):
         result.select("distance").collect()
+
+
+def test_a_timestamp_column_makes_windows(spark):
+    events = spark.sql(
+        "select * from values (timestamp'2024-03-01 23:00:00Z', 1, 2), (timestamp'2024-03-02 01:00:00Z', 2, 3) "
+        "as events(time, source, target)"
+    )
+    result = graphdist.spark.pairwise_distances(events, "ged", window="1d")
+    assert [tuple(row) for row in result.collect()] == [("ged", "2024-03-01", "2024-03-02", 2)]
+    result.unpersist()
