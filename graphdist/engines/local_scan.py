@@ -23,6 +23,8 @@ from graphdist.storage.routing import is_object_path, store_for
 from graphdist.storage.store import PARALLEL_REQUESTS, Store
 
 _PARTITIONS_PER_CORE = 4
+# A file that has a batch to itself is not copied. A larger stack of matrices is not even read, but mapped.
+_LONE_FILE_BYTES, _MAPPED_BYTES = 256 << 10, 16 << 20
 _LEAST_PARTITION_BYTES, _MOST_PARTITION_BYTES = 1 << 20, 128 << 20
 
 
@@ -55,7 +57,7 @@ def _chunks[Item](items: Sequence[Item], sizes: Sequence[int], share: int) -> It
             start, total = stop, 0
 
 
-def _contents(numbers: Sequence[int], contents: Sequence[bytes]) -> pa.RecordBatch:
+def _contents(numbers: Sequence[int], contents: Sequence[bytes | pa.Buffer]) -> pa.RecordBatch:
     column = binary_column([np.frombuffer(content, np.uint8) for content in contents])
     return pa.record_batch([pa.array(numbers, pa.int32()), column], names=[FILE, CONTENT])
 
@@ -63,9 +65,12 @@ def _contents(numbers: Sequence[int], contents: Sequence[bytes]) -> pa.RecordBat
 def whole_files(files: Sequence[tuple[int, Source]]) -> Batches:
     with ThreadPoolExecutor(PARALLEL_REQUESTS) as pool:
         for part in _chunks(files, [source.size for _, source in files], BLOCK_BYTES):
-            sources = [source for _, source in part]
-            each = pool.map if is_object_path(sources[0].path) else map
-            yield _contents([number for number, _ in part], list(each(_read, sources)))
+            numbers, sources = zip(*part, strict=True)
+            contents = (pool.map if is_object_path(sources[0].path) else map)(_read, sources)
+            if min(source.size for source in sources) < _LONE_FILE_BYTES:
+                yield _contents(numbers, list(contents))
+            else:
+                yield from (_contents([number], [content]) for number, content in zip(numbers, contents, strict=True))
 
 
 @contextmanager
@@ -79,8 +84,11 @@ def _reading(source: Source) -> Iterator[Store]:
         raise InputError(f"cannot read {source.shown}: {os.strerror(error.errno) if error.errno else error}") from None
 
 
-def _read(source: Source) -> bytes:
+def _read(source: Source) -> bytes | pa.Buffer:
     with _reading(source) as store:
+        if source.size >= _MAPPED_BYTES and source.is_local and source.path.endswith(".npy"):
+            with store.open(source.path, mapped=True) as file:
+                return file.read_buffer()
         return store.read(source.path)
 
 

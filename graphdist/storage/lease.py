@@ -23,6 +23,9 @@ _TRUSTED_SHARE = 0.8
 @contextmanager
 def lease(store: Store, folder: str) -> Iterator[Callable[[], None]]:
     """Hold the lock within the block, and provide the function that confirms it."""
+    # This file stays, as an object store keeps no empty folder, and a run is recognised by its lock folder.
+    if not store.stat(f"{folder}/.held"):
+        store.put(f"{folder}/.held", b"")
     held, finished = _Lease(store, folder), threading.Event()
 
     def keep_renewing() -> None:

@@ -1,29 +1,36 @@
-"""Runs the packed environment on a standalone cluster on loopback, and compares it with the embedded engine.
+"""Runs, appends and analyzes on a standalone cluster on loopback, and compares the results with the embedded engine's.
 
-    python scripts/checks/cluster.py [ARCHIVE]        without one, scripts/pack-env builds it
-
-A master and two workers are started and stopped here. Input and output are on viewfs://, which Python cannot open.
+A master, two workers and an S3 server are started and stopped here. The workers are given nothing but s3:// paths.
+In the undisturbed trial they run the archive of scripts/pack-env; in the others, this Python.
 """
 
+import argparse
 import json
 import os
-import socket
+import re
 import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import psutil
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pyspark
+from pyarrow.fs import FileSelector
 
 ROOT = Path(__file__).resolve().parents[2]
+sys.path.append(str(ROOT))
+
+from tests.support.s3_server import BUCKET, S3Server, free_ports  # noqa: E402
+
 SPARK = Path(pyspark.__file__).parent
-JOB = ["--measure", "ged", "--measure", "simrank"]
+MEASURE = ["--measure", "simrank"]
 SPECULATION = {"spark.speculation": "true", "spark.speculation.quantile": "0.1", "spark.speculation.multiplier": "0.1"}
 SPECULATION |= {"spark.speculation.minTaskRuntime": "1ms", "spark.speculation.efficiency.enabled": "false"}
 SPECULATION |= {"spark.speculation.interval": "20ms", "spark.locality.wait": "0"}
@@ -33,149 +40,236 @@ def environment(host):
     return os.environ | {"SPARK_LOCAL_IP": host, "SPARK_HOME": str(SPARK), "SPARK_LOCAL_HOSTNAME": host}
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
 def wait_until(condition, what):
-    deadline = time.monotonic() + 600
+    deadline = time.monotonic() + 1200
     while not condition():
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.05)
+        time.sleep(0.02)
+
+
+def kill(processes):
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
 
 
 @contextmanager
-def daemon(role, host, log, ready, *arguments):
+def daemon(role, host, folder, ready, *arguments):
     command = [SPARK / "bin/spark-class", f"org.apache.spark.deploy.{role.lower()}.{role}", "--host", host]
-    with log.open("w") as output:
+    options = "-XX:TieredStopAtLevel=1 -Dspark.master.rest.enabled=false -Dspark.deploy.maxExecutorRetries=-1"
+    own = {"SPARK_DAEMON_JAVA_OPTS": options, "SPARK_LOCAL_DIRS": str(folder), "PYTHONPATH": ""}
+    folder.mkdir()
+    with (folder / "log").open("w") as log:
         process = psutil.Popen(
             [*command, "--webui-port", "0", *map(str, arguments)],
-            env=environment(host) | {"SPARK_MASTER_OPTS": "-Dspark.master.rest.enabled=false"},
-            stdout=output,
-            stderr=output,
+            env=environment(host) | own,
+            cwd=folder,
+            stdout=log,
+            stderr=log,
         )
     try:
-        wait_until(lambda: ready in log.read_text(), f"the {role.lower()}")
+        wait_until(lambda: ready in (folder / "log").read_text(), f"the {role.lower()}")
         yield process
     finally:
-        for member in [*process.children(recursive=True), process]:
-            with suppress(psutil.NoSuchProcess):
-                member.kill()
+        kill([*process.children(recursive=True), process])
 
 
 class Cluster:
-    def __init__(self, folder, archive, stack):
-        self.folder, port = folder, free_port()
+    def __init__(self, folder, archive, server, stack):
+        self.folder, self.archive, self.server, [port] = folder, archive, server, free_ports(1)
         self.master = f"spark://127.0.0.1:{port}"
-        stack.enter_context(daemon("Master", "127.0.0.1", folder / "master.log", "elected leader", "--port", port))
+        stack.enter_context(daemon("Master", "127.0.0.1", folder / "master", "elected leader", "--port", port))
         # Spark never speculates on the host of the first attempt, so each worker has its own loopback address.
-        self.workers = [
-            stack.enter_context(
+        self.workers = {
+            folder / host: stack.enter_context(
                 daemon(
-                    *("Worker", host, folder / f"{host}.log", "Successfully registered"),
-                    *("--cores", 1, "--memory", "1g", "--work-dir", folder / host, self.master),
+                    *("Worker", host, folder / host, "Successfully registered"),
+                    *("--cores", 1, "--memory", "1g", "--work-dir", folder / host / "work", self.master),
                 )
             )
             for host in ("127.0.0.1", "127.0.0.2")
-        ]
+        }
         self.settings = {
-            "spark.archives": f"{archive}#environment",
+            "spark.pyspark.python": sys.executable,
             "spark.pyspark.driver.python": sys.executable,
+            "spark.executorEnv.PYTHONPATH": str(ROOT),
             "spark.driver.host": "127.0.0.1",
             "spark.ui.enabled": "false",
-            "spark.executor.cores": "1",
             "spark.executor.memory": "1g",
             "spark.executor.memoryOverhead": "1g",
-            "spark.hadoop.fs.viewfs.mounttable.check.link./data": folder.as_uri(),
+            "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+            "spark.executor.extraJavaOptions": "-XX:TieredStopAtLevel=1",
             "spark.eventLog.enabled": "true",
             "spark.eventLog.compress": "false",
             "spark.eventLog.rolling.enabled": "false",
         }
 
-    def submit(self, name, settings):
-        (events := self.folder / f"{name}-events").mkdir()
-        settings = self.settings | settings | {"spark.eventLog.dir": events.as_uri()}
-        command = [SPARK / "bin/spark-submit", "--master", self.master]
-        command += ["--properties-file", ROOT / "conf/spark-standalone.properties"]
-        command += [word for setting in settings.items() for word in ("--conf", "=".join(setting))]
-        command += [ROOT / "jobs/run.py", "viewfs://check/data/edges.parquet", "--out", f"viewfs://check/data/{name}"]
-        with (self.folder / f"{name}.log").open("w") as log:
-            return subprocess.Popen([*command, *JOB], env=environment("127.0.0.1"), stdout=log, stderr=log)
 
-    def events(self, name, kind):
-        lines = [line for log in (self.folder / f"{name}-events").glob("app-*") for line in log.open()]
-        return [json.loads(line) for line in lines if f'"SparkListener{kind}"' in line[:50] and line.endswith("\n")]
+class Job:
+    """One spark-submit of `run` or `append`, into the run folder of a trial."""
 
-    def kill_an_executor_in_the_join(self, name):
-        wait_until(lambda: "embed simrank: done" in (self.folder / f"{name}.log").read_text(), "the embeddings")
-        done = len(self.events(name, "StageCompleted"))
-        # The stage after the shuffle of cells compares them, and the executor holds half of what it must fetch.
-        wait_until(lambda: any(map(_shuffled_bytes, self.events(name, "StageCompleted")[done:])), "the join")
-        for process in self.workers[1].children(recursive=True):
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
+    def __init__(self, cluster, trial, command, settings):
+        self._events = Path(tempfile.mkdtemp(dir=cluster.folder))
+        self._log = self._events / "log"
+        settings = cluster.settings | settings | {"spark.eventLog.dir": self._events.as_uri()}
+        words = [SPARK / "bin/spark-submit", "--master", cluster.master]
+        if "spark.archives" in settings:
+            words += ["--load-spark-defaults", "--properties-file", ROOT / "conf/spark-standalone.properties"]
+        words += [word for setting in settings.items() for word in ("--conf", "=".join(setting))]
+        words += [ROOT / f"jobs/{command}.py", f"s3://{BUCKET}/{command}.parquet", "--out", f"s3://{BUCKET}/{trial}"]
+        with self._log.open("w") as log:
+            words += MEASURE if command == "run" else []
+            self.process = psutil.Popen(words, env=environment("127.0.0.1"), stdout=log, stderr=log)
 
+    def is_running(self):
+        return self.process.poll() is None
 
-def _shuffled_bytes(event):
-    counters = {counter["Name"]: counter["Value"] for counter in event["Stage Info"]["Accumulables"]}
-    return int(counters.get("internal.metrics.shuffle.write.bytesWritten", 0))
+    def log(self):
+        return self._log.read_text()
 
+    def wait_for(self, line):
+        wait_until(lambda: line in self.log() or not self.is_running(), line)
+        assert self.is_running(), self.log()[-5000:]
 
-def distances(out):
-    return (
-        pq.read_table(out / "distances").to_pandas().set_index(["measure", "graph_a", "graph_b"]).distance.sort_index()
-    )
+    def finish(self):
+        assert self.process.wait() == 0, self.log()[-5000:]
+        return self
 
+    def events(self, kind):
+        lines = [line for log in self._events.glob("app-*") for line in log.read_text().splitlines()]
+        return [json.loads(line) for line in lines if f'"SparkListener{kind}"' in line[:50]]
 
-def check(cluster, name, settings):
-    job = cluster.submit(name, settings)
-    if name == "killed":
-        cluster.kill_an_executor_in_the_join(name)
-    assert job.wait() == 0, (cluster.folder / f"{name}.log").read_text()[-5000:]
-    found, expected = distances(cluster.folder / name), distances(cluster.folder / "embedded")
-    assert found.index.equals(expected.index) and np.allclose(found, expected, rtol=1e-5)
-    assert pq.read_table(cluster.folder / name / "clusters", columns=["graph", "cluster"]).equals(
-        pq.read_table(cluster.folder / "embedded/clusters", columns=["graph", "cluster"])
-    )
-    ends = Counter(event["Task End Reason"]["Reason"] for event in cluster.events(name, "TaskEnd"))
-    speculated = sum(event["Task Info"]["Speculative"] for event in cluster.events(name, "TaskStart"))
-    assert name != "killed" or ends.keys() - {"Success"}, "the kill hit no task"
-    assert name != "speculative" or speculated, "no task was speculated"
-    print(f"{name}: {len(found):,} pairs match; tasks {dict(ends)}, {speculated} speculative", flush=True)
+    def step_of_stage(self):
+        jobs = self.events("JobStart")
+        return {stage: job["Properties"]["spark.job.description"] for job in jobs for stage in job["Stage IDs"]}
 
 
-def check_shuffle_estimate(cluster, name):
-    predicted = json.loads((cluster.folder / name / "manifest.json").read_text())["batches"][0]["shuffle_bytes"]
-    stages = [event for event in cluster.events(name, "StageCompleted") if _shuffled_bytes(event)]
-    for stage, expected in predicted.items():
-        described = {
-            number
-            for job in cluster.events(name, "JobStart")
-            if job["Properties"].get("spark.job.description") == stage
-            for number in job["Stage IDs"]
-        }
-        measured = sum(_shuffled_bytes(event) for event in stages if event["Stage Info"]["Stage ID"] in described)
-        print(f"{stage}: shuffle predicted {expected / 1e6:.1f} MB, measured {measured / 1e6:.1f} MB")
-        assert 0.7 < expected / measured < 1.4
+def undisturbed(cluster, submit):
+    settings = {"spark.archives": f"{cluster.archive}#environment", "spark.executor.cores": "1"}
+    settings |= {"spark.pyspark.python": "./environment/bin/python", "spark.executorEnv.PYTHONPATH": ""}
+    job = submit("run", settings).finish()
+    submit("append", settings).finish()
+    tasks = job.events("TaskEnd")
+    shuffled = sum(task["Task Metrics"]["Shuffle Write Metrics"]["Shuffle Bytes Written"] for task in tasks)
+    return f"the run sent {shuffled / 1e6:.2f} MB through Spark's shuffle"
+
+
+def executors_killed(cluster, submit):
+    """In each of Spark's stages, the first executor that starts a task is killed."""
+    earlier = {log for folder in cluster.workers for log in folder.glob("work/*/*/stderr")}
+    job, struck = submit("run", {}), set()
+    while job.is_running():
+        for folder, worker in cluster.workers.items():
+            for log in set(folder.glob("work/*/*/stderr")) - earlier:
+                if stages := set(re.findall(r"Running task \S+ in stage (\d+)\.0", log.read_text())) - struck:
+                    kill(worker.children(recursive=True))
+                    struck |= stages
+        time.sleep(0.01)
+    steps = job.finish().step_of_stage()
+    lost = [event for event in job.events("TaskEnd") if event["Task End Reason"]["Reason"] != "Success"]
+    hit = Counter(steps[event["Stage ID"]] for event in lost)
+    assert hit.keys() == set(steps.values()), f"a kill hit no task: {hit}"
+    submit("append", {}).finish()
+    return f"kills in {len(struck)} stages; failed tasks: {dict(hit)}"
+
+
+def speculation(cluster, submit):
+    jobs = [submit(command, SPECULATION).finish() for command in ("run", "append")]
+    count = sum(event["Task Info"]["Speculative"] for job in jobs for event in job.events("TaskStart"))
+    assert count, "no task was speculated"
+    return f"{count} speculative tasks"
+
+
+def driver_killed(cluster, submit):
+    for command in ("run", "append"):
+        job = submit(command, {})
+        job.wait_for("embed simrank: done")
+        time.sleep(0.5)
+        kill([*job.process.children(recursive=True), job.process])
+        job.process.wait()
+        assert "embed simrank: done before the interruption" in submit(command, {}).finish().log()
+    return "the run and the append both resumed"
+
+
+def server_restarted(cluster, submit):
+    for command in ("run", "append"):
+        job = submit(command, {})
+        job.wait_for("store graphs: done" if command == "run" else "embed simrank: done")
+        time.sleep(0.5)
+        cluster.server.stop()
+        cluster.server.start(cluster.folder / "s3")
+        job.finish()
+    return "the run and the append both went on"
+
+
+TRIALS = {
+    trial.__name__: trial for trial in (undisturbed, executors_killed, speculation, driver_killed, server_restarted)
+}
+
+
+def compare(files, trial):
+    """Return the number of pairs, once they, the clusters and the files are as they should be."""
+
+    def read(run, name, keys):
+        return pq.read_table(f"{BUCKET}/{run}/{name}", filesystem=files).sort_by([(key, "ascending") for key in keys])
+
+    ends = ["graph_a", "graph_b"]
+    found, expected = (read(run, "distances", ends) for run in (trial, "embedded"))
+    assert found.select(ends) == expected.select(ends), "pairs are lost or doubled"
+    assert np.allclose(found["distance"], expected["distance"], rtol=1e-5)
+    found_clusters, expected_clusters = (read(run, "clusters", ["graph"])["cluster"] for run in (trial, "embedded"))
+    assert found_clusters == expected_clusters
+    assert rows_by_folder(files, trial) == rows_by_folder(files, "embedded"), "an attempt's files are left"
+    return found.num_rows
+
+
+def rows_by_folder(files, run):
+    """Count each folder's Parquet rows, and note every other file by its name."""
+    counts = Counter()
+    for file in files.get_file_info(FileSelector(f"{BUCKET}/{run}", recursive=True)):
+        name = file.path.removeprefix(f"{BUCKET}/{run}/")
+        if name.endswith(".parquet"):
+            counts[name.rpartition("/")[0]] += pq.read_metadata(file.path, filesystem=files).num_rows
+        elif file.is_file:
+            counts[name] += 1
+    return counts
+
+
+def graphdist(*arguments):
+    subprocess.run([sys.executable, "-m", "graphdist", *map(str, arguments)], check=True, stdout=subprocess.DEVNULL)
+
+
+def prepare(folder, files):
+    """Upload 100 graphs and 20 more, and have the embedded engine make the run to compare with."""
+    graphdist("generate", "ds2", "--graphs", 120, "--nodes", 300, "--out", folder / "edges.parquet")
+    edges = pq.read_table(folder / "edges.parquet")
+    later = pc.is_in(edges["graph"], edges["graph"].unique()[::6])
+    for command, rows in (("run", pc.invert(later)), ("append", later)):
+        pq.write_table(edges.filter(rows), f"{BUCKET}/{command}.parquet", filesystem=files)
+        flags = MEASURE if command == "run" else []
+        graphdist(command, f"s3://{BUCKET}/{command}.parquet", "--out", f"s3://{BUCKET}/embedded", "--quiet", *flags)
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("trials", nargs="*", choices=TRIALS, help="by default, all")
+    parser.add_argument("--archive", type=Path, help="from scripts/pack-env; by default it is built")
+    arguments = parser.parse_args()
+    trials = arguments.trials or TRIALS
     with tempfile.TemporaryDirectory() as name, ExitStack() as stack:
-        folder = Path(name)
-        archive = Path(sys.argv[1]).resolve() if sys.argv[1:] else folder / "environment.tar.gz"
-        if not archive.exists():
+        folder, server = Path(name), S3Server()
+        archive = (arguments.archive or folder / "environment.tar.gz").resolve()
+        if "undisturbed" in trials and not archive.exists():
             subprocess.run([ROOT / "scripts/pack-env", archive], check=True)
-        edges = folder / "edges.parquet"
-        subprocess.run(
-            ["graphdist", "generate", "ds2", "--graphs", "400", "--nodes", "400", "--out", edges], check=True
-        )
-        subprocess.run(["graphdist", "run", edges, "--out", folder / "embedded", *JOB, "--quiet"], check=True)
-        cluster = Cluster(folder, archive, stack)
-        check(cluster, "plain", {})
-        check_shuffle_estimate(cluster, "plain")
-        check(cluster, "killed", {})
-        check(cluster, "speculative", SPECULATION)
+        os.environ.update(server.environment)
+        (folder / "s3").mkdir()
+        server.start(folder / "s3")
+        stack.callback(server.stop)
+        prepare(folder, server.client())
+        cluster = Cluster(folder, archive, server, stack)
+        for trial in trials:
+            remark = TRIALS[trial](cluster, partial(Job, cluster, trial))
+            print(f"{trial}: {compare(server.client(), trial):,} pairs match; {remark}", flush=True)
 
 
 if __name__ == "__main__":

@@ -73,5 +73,6 @@ def test_a_timestamp_column_makes_windows(spark):
         "as events(time, source, target)"
     )
     result = graphdist.spark.pairwise_distances(events, "ged", window="1d")
-    assert [tuple(row) for row in result.collect()] == [("ged", "2024-03-01", "2024-03-02", 2)]
+    # Two edges differ, and each is two entries of the matrix.
+    assert [tuple(row) for row in result.collect()] == [("ged", "2024-03-01", "2024-03-02", 4)]
     result.unpersist()

@@ -11,14 +11,14 @@ import graphdist
 from graphdist.engines import local_scan
 from graphdist.readers.files import Source
 from graphdist.readers.scan import Scan
+from graphdist.runs.publishing import Writer
 from graphdist.storage.routing import RoutingStore
 
 
 def edges(graphs):
     random = np.random.default_rng(graphs[0])
-    return pa.table(
-        [np.repeat(graphs, 30), *random.integers(15, size=(2, 30 * len(graphs)))], ["graph", "source", "target"]
-    )
+    ends = np.sort(random.integers(15, size=(2, 30 * len(graphs))), axis=0)
+    return pa.table([np.repeat(graphs, 30), *ends], ["graph", "source", "target"])
 
 
 @pytest.mark.parametrize("master", [None, "local[2]"], ids=["embedded", "spark"])
@@ -51,6 +51,18 @@ def test_tasks_read_parts_of_large_files_on_s3(s3, tmp_path, monkeypatch):
         read[kind] = pa.Table.from_batches(batch for partition in partitions for batch in partition())
     assert b"".join(read["lines"]["content"].to_pylist()) == (tmp_path / "lines").read_bytes()
     assert read["parquet"].select(table.column_names) == table
+
+
+def test_a_first_run_that_failed_resumes(cli, s3, tmp_path, monkeypatch):
+    def fail(*_):
+        raise OSError("the server has gone")
+
+    pq.write_table(edges(range(4)), tmp_path / "edges.parquet")
+    command = ["run", tmp_path / "edges.parquet", "--out", s3, "--measure", "ged", "--no-analysis"]
+    with monkeypatch.context() as failing:
+        failing.setattr(Writer, "publish", fail)
+        cli(*command, code=1)
+    assert "done before the interruption" in cli(*command).err
 
 
 def test_a_missing_bucket_is_named(cli, s3, tmp_path):

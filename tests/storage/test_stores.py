@@ -101,7 +101,7 @@ def test_a_lease_outlives_neither_its_process_nor_its_term(tmp_path):
         pass
     os.utime(elsewhere, (0, 0))
     with lease(store, str(folder)):
-        assert len(os.listdir(folder)) == 1
+        assert len(list(folder.glob("[!.]*"))) == 1
 
 
 def test_a_lease_that_could_not_be_renewed_is_lost_for_good(tmp_path, monkeypatch):
@@ -121,7 +121,7 @@ def test_a_lease_that_could_not_be_renewed_is_lost_for_good(tmp_path, monkeypatc
 def test_a_holder_whose_lease_was_taken_over_stops(tmp_path):
     store, folder = LocalStore(), tmp_path / "_lock"
     with lease(store, str(folder)) as confirm_first:
-        os.utime(next(folder.iterdir()), (0, 0))
+        os.utime(next(folder.glob("[!.]*")), (0, 0))
         with lease(store, str(folder)) as confirm_second:
             confirm_second()
             with pytest.raises(BusyError):
