@@ -57,6 +57,7 @@ def kill(processes):
 def daemon(role, host, folder, ready, *arguments):
     command = [SPARK / "bin/spark-class", f"org.apache.spark.deploy.{role.lower()}.{role}", "--host", host]
     options = "-XX:TieredStopAtLevel=1 -Dspark.master.rest.enabled=false -Dspark.deploy.maxExecutorRetries=-1"
+    options += " -Dspark.worker.timeout=600"  # the machine may be busy
     own = {"SPARK_DAEMON_JAVA_OPTS": options, "SPARK_LOCAL_DIRS": str(folder), "PYTHONPATH": ""}
     folder.mkdir()
     with (folder / "log").open("w") as log:

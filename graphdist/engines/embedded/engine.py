@@ -1,13 +1,15 @@
 """The engine with no JVM: a pool of threads that passes batches by reference."""
 
+import ctypes
 import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from functools import partial
-from importlib import import_module
+from functools import cache, partial
+from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -168,9 +170,8 @@ class EmbeddedEngine:
                     return
                 yield batch
 
-        # A limit reaches only the libraries that are loaded, and SciPy brings a BLAS of its own.
         if os.environ.get("OPENBLAS_NUM_THREADS") != "1":
-            import_module("scipy.linalg")
+            _load_scipys_blas()
         workers = min(self.cores, len(partitions))
         with threadpool_limits(self.cores // workers), ThreadPoolExecutor(workers) as pool:
             futures = [pool.submit(consume, *task) for task in enumerate(map(until_stopped, partitions))]
@@ -183,6 +184,18 @@ class EmbeddedEngine:
                 pool.shutdown(cancel_futures=True)
                 raise
         return [future.result() for future in futures]
+
+
+@cache
+def _load_scipys_blas() -> None:
+    """Load the BLAS that SciPy's wheels bring, as a thread limit reaches only the libraries that are loaded.
+
+    Importing scipy.linalg would load it too, but takes 0.2 s, and most measures never need that.
+    """
+    package = Path(str(getattr(find_spec("scipy"), "origin", ""))).parent
+    for folder in (package.with_name("scipy.libs"), package / ".dylibs"):
+        for library in folder.glob("*openblas*"):
+            ctypes.CDLL(str(library))
 
 
 def _replay(held: list[Held]) -> Batches:
