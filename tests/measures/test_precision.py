@@ -213,10 +213,12 @@ def test_p_rank_in_each_way_of_computing(balance, n, density):
 @pytest.mark.parametrize("directed", [False, True])
 @pytest.mark.parametrize("n", [60, 120, 270])
 def test_deltacon_of_full_matrices_held_as_cells(n, directed):
-    """One has both signs, one a faint negative part, and one is too heavy to stack."""
+    """One has both signs, one a faint negative part, and one is too heavy to stack. The others fail in float32."""
     noise = np.random.default_rng(0).normal(size=(n, n))
     noise = noise if directed else (noise + noise.T) / 2**0.5
-    matrices = [a.astype(np.float32).astype(float) for a in (noise, noise + 3, 1e5 * np.abs(noise))]
+    blocks = np.kron(np.eye(2) / 2 + 0.2, np.ones((n // 2, n // 2)))
+    hard = [blocks, toggled(blocks, directed), 1e-7 * noise, 1.001e-7 * noise]
+    matrices = [a.astype(np.float32).astype(float) for a in (noise, noise + 3, 1e5 * np.abs(noise), *hard)]
     measure, frame, graphs = prepared("deltacon", matrices, directed)
     graphs = list(map(compact, graphs))
     assert all(isinstance(graph, DenseGraph) for graph in graphs)

@@ -1,4 +1,4 @@
-"""DeltaCon's linear system I + ε²D − εA, and the ways to solve it. All work is in float64."""
+"""DeltaCon's linear system I + ε²D − εA, and the ways to solve it."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -23,6 +23,9 @@ _INVERSE_ADVANTAGE = 1000
 MOST_NODES_TO_INVERT = 2048
 _MOST_SHRINKING_FOR_SWEEPS = 0.85
 _ROOT_ERROR = 3e-8
+_FEWEST_NODES_FOR_FLOAT32, _MOST_FLOAT32_ERROR = 256, 2.5e-7
+# With row sums nearer 1, the inverse is so close to I that the rounding of its diagonal would show.
+_MOST_ROW_SUM_FOR_FLOAT32 = 0.75
 
 
 def system_diagonal(epsilon: Any, strengths: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -41,14 +44,33 @@ def stacked_roots(systems: NDArray[np.float64], directed: bool) -> list[DenseGra
     """Return √inverse − I for each of a stack of system matrices, which is overwritten."""
     n = systems.shape[1]
     if n <= STACKED_NODES:
-        systems = np.linalg.inv(systems)
-    else:
+        inverses = np.linalg.inv(systems)
+    elif directed or n < _FEWEST_NODES_FOR_FLOAT32 or (inverses := _float32_inverses(systems)) is None:
+        inverses = systems
         for system in systems:
             _invert(system, directed)
-    cells = systems.reshape(len(systems), -1) if directed else lower_triangles(systems)
-    roots = _roots(cells)
-    roots[:, diagonal_places(n, directed)] = np.sqrt(diagonals(systems)) - 1
+    roots = _roots(inverses.reshape(len(inverses), -1) if directed else lower_triangles(inverses))
+    roots[:, diagonal_places(n, directed)] = np.sqrt(diagonals(inverses), dtype=np.float64) - 1
     return [DenseGraph(n, directed, row) for row in roots]
+
+
+def _float32_inverses(systems: NDArray[np.float64]) -> NDArray[Any] | None:
+    """Invert symmetric systems in half the time, or return None where float32 is not accurate enough.
+
+    Rounding errors cancel in most graphs, but add up where many weights are alike. An exact inverse maps the row sums
+    to 1, and how far this one misses is close to the relative error of its roots.
+    """
+    row_sums = systems.sum(axis=2)
+    if row_sums.mean(axis=1).max() > _MOST_ROW_SUM_FOR_FLOAT32:
+        return None
+    inverses = systems.astype(np.float32)
+    try:
+        for inverse in inverses:
+            invert_positive_definite(inverse)
+    except np.linalg.LinAlgError:
+        return None
+    misses = np.einsum("gij,gj->gi", inverses, row_sums) - 1
+    return inverses if np.mean(misses**2, axis=1).max() <= _MOST_FLOAT32_ERROR**2 else None
 
 
 def _invert(system: NDArray[np.float64], directed: bool) -> NDArray[np.float64]:
