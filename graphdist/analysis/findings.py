@@ -51,7 +51,7 @@ def _clusters(summary: Summary) -> Iterator[str]:
     if flat := [spec for spec, found in unclear.items() if (found.cluster_gap or 0) < CLEAR_GAP]:
         yield f"There is no clear cluster structure under {listed(flat)}: one cloud of graphs would split as well."
     if graded := [spec for spec in unclear if spec not in flat]:
-        yield f"There is no clear cluster structure under {listed(graded)}: the graphs only range in size or spread."
+        yield f"There is no clear cluster structure under {listed(graded)}: what sets graphs apart is size or spread."
     if alike:
         yield f"All graphs are at distance 0 under {listed(alike)}."
 

@@ -15,7 +15,8 @@ from graphdist.analysis.codes import Codes, Floats
 _CLEAR_STEP = 4
 # A squared step below this share of the mean squared distance is noise.
 _LEAST_STEP = 0.02
-_FEWEST_FOR_A_STEP = 4
+# A step is judged by so many graphs on either side of it, in the order of their volumes.
+_FEWEST_FOR_A_STEP, _NEAR_THE_STEP = 4, 24
 
 
 def clusters_lie_apart(matrix: Floats, clusters: Codes, volume: Floats) -> bool:
@@ -28,14 +29,13 @@ def clusters_lie_apart(matrix: Floats, clusters: Codes, volume: Floats) -> bool:
     squares = matrix**2
     joined = np.zeros((len(members), len(members)), bool)
     for (a, lighter), (b, heavier) in combinations(enumerate(members), 2):
-        across = matrix[np.ix_(lighter, heavier)].mean()
-        is_halo = across <= max(_mean_within(matrix, lighter), _mean_within(matrix, heavier))
-        if np.quantile(volume[lighter], 0.75) >= np.quantile(volume[heavier], 0.25):
-            joined[a, b] = is_halo
-        elif min(len(lighter), len(heavier)) < _FEWEST_FOR_A_STEP:
-            joined[a, b] = True
+        smaller, larger = sorted([len(lighter), len(heavier)])
+        if larger < _FEWEST_FOR_A_STEP or np.quantile(volume[lighter], 0.75) >= np.quantile(volume[heavier], 0.25):
+            # The members of a halo are no closer to each other than to the core.
+            within = max(_mean_within(matrix, lighter), _mean_within(matrix, heavier))
+            joined[a, b] = matrix[np.ix_(lighter, heavier)].mean() <= within
         else:
-            joined[a, b] = not _has_step(squares, lighter, heavier)
+            joined[a, b] = smaller < _FEWEST_FOR_A_STEP or not _has_step(squares, lighter, heavier)
     return len(members) > 1 and connected_components(joined, directed=False)[0] > 1
 
 
@@ -47,7 +47,7 @@ def _has_step(squares: Floats, lighter: NDArray[Any], heavier: NDArray[Any]) -> 
         own = _mean_within(squares, first) + _mean_within(squares, second)
         return float(squares[np.ix_(first, second)].mean()) - own / 2
 
-    low, high = (np.array_split(graphs, 2) for graphs in (lighter, heavier))
+    low, high = (np.array_split(graphs, 2) for graphs in (lighter[-_NEAR_THE_STEP:], heavier[:_NEAR_THE_STEP]))
     trend = max(step(*low), step(*high))
     return step(low[-1], high[0]) > max(_CLEAR_STEP * trend, _LEAST_STEP * squares[np.ix_(low[-1], high[0])].mean())
 
