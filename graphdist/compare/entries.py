@@ -37,7 +37,7 @@ def flat_entries(stack: SparseStack, width: int, largest_span: int = 0) -> Entri
 
 
 @kernel(inline="always", fastmath=REORDER_SUMS)
-def term(first: Any, one: int, second: Any, other: int, row: Any, squared: bool) -> float:
+def term(first: Any, one: Any, second: Any, other: Any, row: Any, squared: bool) -> float:
     """Return the norm, or its square, of the difference between two entries."""
     width = np.uint64(len(row))
     if width == 1:

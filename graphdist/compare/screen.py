@@ -69,7 +69,7 @@ def _closeness_floors(products: Any, halves: Any, norms: Any, tile: Tile, keep: 
     best[tile.second] = best_of_columns.T
     best.sort(axis=1)
     # A partner's squared norm is at most twice the graph's own plus twice their squared distance.
-    return np.float32(np.minimum(best[:, -keep], 0) * (1 + 5 * _ERROR) - 4 * _ERROR * norms - SMALLEST_TRUSTED)
+    return np.minimum(best[:, -keep], 0) * (1 + 5 * _ERROR) - 4 * _ERROR * norms - SMALLEST_TRUSTED
 
 
 @kernel(fastmath={"nnan", "nsz"})
