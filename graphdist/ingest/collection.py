@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from graphdist.engines.engine import Data, Engine
 from graphdist.errors import InputError
+from graphdist.graphs.ids import IdList
 from graphdist.ingest.fragments import STACKED, WHOLE_FILE, Note
 from graphdist.ingest.logs.update import LogUpdate, StoredLog, UpdatedLog
 from graphdist.ingest.packing import indexed_pieces, pack_graphs
@@ -41,7 +42,7 @@ class Earlier(NamedTuple):
 
 @dataclass(frozen=True)
 class Collection:
-    nodes: list[str]
+    nodes: Sequence[str]
     directed: bool
     graphs: pa.Table  # graph, label, time, source, the facts of each packed graph and, of files, folder
     packed: Data  # persisted; its `graph` is the row in `graphs`
@@ -162,7 +163,7 @@ def _collection(
     reading = reading_summary(survey, graphs.ids, facts, len(nodes), directed, options, skipped, shift)
     if dropped:
         reading.append(f"left out {len(dropped):,} nodes that some graph lacks values for: {listing(dropped)}")
-    return Collection(nodes.to_pylist(), directed, table, packed, reading, pc.sum(facts["repeats"]).as_py(), log)
+    return Collection(IdList(nodes), directed, table, packed, reading, pc.sum(facts["repeats"]).as_py(), log)
 
 
 def _sources(graphs: Graphs) -> pa.Array:

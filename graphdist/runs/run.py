@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from graphdist.analysis.matrix.distances import Distances, Pairs
 from graphdist.errors import InputError, UsageError
 from graphdist.graphs.graph import Graph
+from graphdist.graphs.ids import IdList
 from graphdist.graphs.packed import unpack
 from graphdist.measures.fitted import decode_state
 from graphdist.measures.measure import Frame, Measure
@@ -64,6 +65,10 @@ class Run:
         return self.table(layout.NODES)
 
     @cached_property
+    def node_ids(self) -> IdList:
+        return IdList(self.nodes["node"].combine_chunks())
+
+    @cached_property
     def summary(self) -> dict[str, Any] | None:
         path = self.path(layout.SUMMARY)
         return json.loads(self.store.read(path)) if self.store.stat(path) else None
@@ -82,7 +87,7 @@ class Run:
         """Give a measure, and the frame with its fitted state that embeds graphs just as the run did."""
         path = self.path(layout.fitted_state(self.manifest.measures[spec].key))
         state = decode_state(self.store.read(path)) if self.store.stat(path) else {}
-        return resolve_measure(spec), Frame(self.nodes["node"].to_pylist(), self.manifest.directed, state)
+        return resolve_measure(spec), Frame(self.node_ids, self.manifest.directed, state)
 
     @cached_property
     def compared(self) -> NDArray[Any]:

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from graphdist import __version__
 from graphdist.engines.engine import Batches, Data
 from graphdist.engines.lookup import lookup_table
+from graphdist.graphs.binary import binary_bytes
 from graphdist.graphs.packed import PACKED
 from graphdist.ingest.collection import Collection
 from graphdist.ingest.logs.events import with_renumbered_nodes
@@ -161,7 +162,8 @@ class NewBatch:
             __version__,
             self.earlier and self.earlier.manifest.revision,
             [graphs[name].to_pylist() for name in ("graph", "digest", "serial")],
-            [frame.nodes, frame.directed],
+            [xxhash.xxh3_128_digest(part) for part in binary_bytes(pa.array(frame.nodes, pa.string()))],
+            frame.directed,
             [self.settings.compare, self.settings.compare.band and self.settings.analysis.period],
             recipes,
             log and log.logbook.encode(),

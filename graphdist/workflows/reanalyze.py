@@ -15,7 +15,7 @@ from graphdist.workflows.raising import raise_alerts
 def reanalyze(engine: Engine, root: str, given: Mapping[str, Any]) -> Summary:
     """Publish a new analysis under the given settings, which later appends keep, and give its summary."""
     with holding_run(engine, root, given) as (writer, run, settings, stored_settings):
-        tables = labelled_tables(engine.store, run.graphs, run.nodes["node"].to_pylist(), settings)
+        tables = labelled_tables(engine.store, run.graphs, run.node_ids, settings)
         writer.begin("analyze")
         manifest = replace(run.manifest, settings=stored_settings)
         summary = analyze_and_publish(engine, writer, run, tables, manifest, settings)

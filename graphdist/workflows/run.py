@@ -79,14 +79,14 @@ def append(engine: Engine, inputs: Sequence[str], out: str, given: Mapping[str, 
 
 
 def _read(engine: Engine, inputs: Sequence[str], settings: Settings, run: Run | None) -> Collection:
-    earlier = run and Earlier(run.nodes["node"].to_pylist(), run.manifest.directed, run.graphs)
+    earlier = run and Earlier(run.node_ids, run.manifest.directed, run.graphs)
     aside = [getattr(settings.labelling, key, None) for key in FILE_SETTINGS]
     log = stored_log(engine, run, settings.append.replace)
     return ingest(engine, inputs, settings.reading, earlier, aside, log=log)
 
 
 def _nothing(engine: Engine, run: Run) -> Collection:
-    nodes, manifest = run.nodes["node"].to_pylist(), run.manifest
+    nodes, manifest = run.node_ids, run.manifest
     return Collection(
         nodes, manifest.directed, run.graphs.slice(0, 0), engine.from_batches([], PACKED), manifest.reading
     )
