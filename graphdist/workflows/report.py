@@ -1,40 +1,58 @@
-"""Gathering from a run what its report shows."""
+"""Gathers from a run what its report shows."""
 
-import msgspec
+import numpy as np
 import pyarrow as pa
+from threadpoolctl import threadpool_limits
 
 from graphdist.analysis.anomalies.verdicts import Verdicts
 from graphdist.analysis.inputs import AnalysisInput
-from graphdist.analysis.matrix.space import Space
+from graphdist.analysis.matrix.space import HeldSpace, Space
 from graphdist.analysis.study import Study
-from graphdist.analysis.summary import LISTED_FLAGS, Summary
-from graphdist.report.content import Chapter, Origin, page_content
-from graphdist.report.figures import Limits, draw_figures
+from graphdist.analysis.summary import Summary
+from graphdist.engines.embedded.engine import EmbeddedEngine
+from graphdist.engines.engine import Engine
+from graphdist.report.chapter import NEAREST, Chapter, Nearest, figures_of
+from graphdist.report.content import Content, Origin
+from graphdist.report.listing import listed_rows
 from graphdist.report.page import render_page
 from graphdist.runs.run import Run
-from graphdist.workflows.report_nodes import ReportNodes
-
-
-def chapter(run: Run, collection: AnalysisInput, spec: str, space: Space, found: Study, verdicts: Verdicts) -> Chapter:
-    peaks = [episode.peak for episode in verdicts.episodes[:LISTED_FLAGS]]
-    nodes = ReportNodes(run, collection, spec)
-    behind = nodes.behind(verdicts.rows[peaks].tolist(), verdicts.references[peaks])
-    figures = draw_figures(collection, space, found, verdicts, Limits.shared_by(len(run.specs)))
-    return Chapter(found, figures, behind, nodes.between(found))
+from graphdist.storage.routing import reaches
+from graphdist.workflows.report_explain import Explainer
+from graphdist.workflows.stored_neighbors import stored_neighbors
 
 
 class Report:
     """Collects each measure's figures while its distances are in memory, and then writes the page."""
 
-    def __init__(self, run: Run, collection: AnalysisInput) -> None:
+    def __init__(self, run: Run, collection: AnalysisInput, engine: Engine | None = None) -> None:
         self._run, self._collection = run, collection
         self._chapters: dict[str, Chapter] = {}
+        # What the page explains by default is too little to be worth a Spark job.
+        needs_engine = collection.options.full_report or not reaches(run.root)
+        self._engine: Engine = engine if engine and (needs_engine or engine.name == "embedded") else EmbeddedEngine()
 
     def add_measure(self, spec: str, space: Space, study: Study, verdicts: Verdicts) -> None:
-        self._chapters[spec] = chapter(self._run, self._collection, spec, space, study, verdicts)
+        with threadpool_limits(1):
+            figures = figures_of(self._collection, space, study, verdicts, len(self._run.specs))
+        per_node = self._run.measure(spec)[0].per_node
+        self._chapters[spec] = Chapter(study, verdicts, self._nearest(spec, space), per_node, **figures)
 
     def render(self, summary: Summary, alerts: pa.Table | None) -> bytes:
         """Return report.html. `alerts` holds the rows of `alerts/`, if the graphs are a sequence."""
-        run = self._run
-        origin = Origin(run.root.rstrip("/").rpartition("/")[2], run.manifest.reading, run.manifest.settings)
-        return render_page(page_content(self._collection, msgspec.to_builtins(summary), self._chapters, origin))
+        run, collection, chapters = self._run, self._collection, self._chapters
+        rows = listed_rows(collection, chapters.values(), alerts)
+        # The matrices here are small, and threads would mostly wait for each other.
+        with threadpool_limits(1):
+            explanations = Explainer(self._engine, run, collection, summary, chapters, alerts).explain(rows)
+        origin = Origin(run.root, run.manifest.reading, run.manifest.settings)
+        return render_page(Content(collection, summary, chapters, alerts, rows, explanations, origin).data())
+
+    def _nearest(self, spec: str, space: Space) -> Nearest:
+        """Find each graph's nearest among all graphs. The lists are empty where that takes another pass over pairs."""
+        collection, rows, found = self._collection, self._collection.analyzed, space.neighbors
+        if collection.sampled:
+            rows = np.arange(collection.graphs.num_rows)
+            found = stored_neighbors(self._run, spec, min(NEAREST, self._run.manifest.settings["neighbors"]))
+        elif found.graphs.shape[1] < NEAREST and len(space.held) == space.count > 1:
+            found = HeldSpace(space.matrix, min(NEAREST, space.count - 1)).neighbors
+        return Nearest(rows, rows[found.graphs[:, :NEAREST]], found.distances[:, :NEAREST])
