@@ -116,10 +116,14 @@ class Explainer:
         done = self._found.graphs
         rows = rows[~np.isin(rows, list(done.get(spec, {})))][: _MOST_GRAPHS - sum(map(len, done.values()))]
         if spec is None:
-            return self._explain_windows(rows[: self._budget.windows(rows)].tolist())
+            self._explain_windows(rows[: self._budget.windows(rows)].tolist())
+        else:
+            self._explain_outliers(spec, rows)
+
+    def _explain_outliers(self, spec: str, rows: NDArray[Any]) -> None:
         verdicts, nearest = self._chapters[spec].verdicts, self._chapters[spec].nearest
         # Graphs that are too few to be judged are set against all the others, as `explain` does.
-        owners, against = (verdicts.rows, verdicts.references)
+        owners, against = verdicts.rows, verdicts.references
         if not against.size:
             owners, against = nearest.rows, nearest.graphs
         rows = rows[np.isin(rows, owners)] if against.size else rows[:0]

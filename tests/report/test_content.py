@@ -56,9 +56,10 @@ def test_edges_without_their_p_are_those_of_explain(report, cli, tmp_path, monke
     found = data["contrasts"][0]
     expected = json.loads(cli("explain", tmp_path / "out", *found["groups"], "--json", "--top", 40).out)["edges"]
     assert not found["edges_are_whole"]
-    for (source, target, *numbers), edge in zip(found["edges"][:40], expected, strict=True):
+    for (source, target, *numbers, p), edge in zip(found["edges"][:40], expected, strict=True):
         assert (data["nodes"][str(source)], data["nodes"][str(target)]) == (edge["source"], edge["target"])
-        assert numbers == pytest.approx([edge["weight_a"], edge["weight_b"], edge["effect"], None], rel=1e-5)
+        assert numbers == pytest.approx([edge["weight_a"], edge["weight_b"], edge["effect"]], rel=1e-5)
+        assert p is None
 
 
 def test_a_full_report_ignores_the_budget(report, cli, tmp_path, monkeypatch):
