@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphdist.engines.engine import Batches, Data, Engine
+from graphdist.graphs.ids import id_positions
 from graphdist.graphs.packed import unpack
 from graphdist.ingest.survey import Survey
 from graphdist.readers.edges import number_names
@@ -46,7 +47,9 @@ def reading_summary(
         rule = options.rule_for_repeats
         lines.append(f"{_counted(repeats, 'row')} repeated a pair: {f'took the {rule}' if rule else 'counted once'}")
     pointed = survey.nodes.filter(pc.match_substring_regex(survey.nodes, r"^[0-9]+\.0+$"))
-    if twins := pointed.filter(pc.is_in(pc.replace_substring_regex(pointed, r"\.0+$", ""), survey.nodes)).to_pylist():
+    if twins := pointed.filter(
+        id_positions(pc.replace_substring_regex(pointed, r"\.0+$", ""), survey.nodes) >= 0
+    ).to_pylist():
         lines.append(f"ids are text, so {twins[0]} and {twins[0].partition('.')[0]} are two nodes")
     return [*lines, shift] if shift else lines
 

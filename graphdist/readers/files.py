@@ -113,10 +113,12 @@ def list_sources(store: Store, inputs: Sequence[str], include: Sequence[str]) ->
                 sources.setdefault(source.path, source._replace(named=True) if _matches(relative, literal) else source)
             else:
                 skipped.append(relative)
-    # A JSON file beside a file of the same name describes that one, as in BIDS.
+    # A JSON file beside a file of the same name describes that one, as in BIDS. An empty one is no graph either.
     if sidecars := [source for source in sources.values() if source.path.endswith(".json") and not source.named]:
         stems = {split_name(path).stem for path in sources if not path.endswith(".json")}
-        described = [source.path for source in sidecars if source.path.removesuffix(".json") in stems]
+        described = [
+            source.path for source in sidecars if source.path.removesuffix(".json") in stems or not source.size
+        ]
         skipped += [sources.pop(path).path.rpartition("/")[2] for path in described]
     if not sources:
         others = f" ({skipped[0]} and the like are skipped)" if skipped else ""

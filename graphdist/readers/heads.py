@@ -86,7 +86,7 @@ def refuse_hidden_header(store: Store, sources: Sequence[Source], options: ReadO
         if not layout or layout.headed:
             return
         row, below = sample.rows[len(layout.above)], text.decode(errors="replace").splitlines()[len(layout.above) + 1 :]
-        first = first or row
+        first, has_graphs = first or row, "graph" in layout.roles
         numbered = default_prefix(row) == "" and sample.delimiter != " "
         if row != first or not (numbered or _are_unseen_words(row, layout, below)):
             return
@@ -97,9 +97,7 @@ def refuse_hidden_header(store: Store, sources: Sequence[Source], options: ReadO
         suspect = _may_number_columns(first, others)
     else:
         # One file shows little: the first edge of a large sparse graph often shares no node with the next ones.
-        suspect = len(others) > 1 or (
-            len(below) >= _LEAST_ROWS and ("graph" in layout.roles or len(text) < HEAD_BYTES // 2)
-        )
+        suspect = len(others) > 1 or (len(below) >= _LEAST_ROWS and (has_graphs or len(text) < HEAD_BYTES // 2))
     if suspect:
         where = "the files begin" if len(others) > 1 else f"{source.shown} begins"
         raise InputError(f"{where} with {', '.join(first)[:80]}, which may be a header or an edge; {SAY_HEADER}")

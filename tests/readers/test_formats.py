@@ -158,6 +158,8 @@ def test_node_link_json_among_sidecars(tmp_path):
     graph.add_node("alone")
     by_place = {"directed": True, "nodes": [{"name": "a"}, {"name": "b"}], "links": [{"source": 1, "target": 0}]}
     sidecars = {"dataset_description.json": '{"Name": "x", "nodes": 3, "edges": 1}', "stats.json": "[1, 2]"}
+    sidecars |= {"xfm.json": '{\n"source": "T1w",\n"target": "MNI"\n}', "settings.json": "// mine\n{}", "none.json": ""}
+    sidecars |= {"index.json": '{"graphs": ["g", "h"], "links": []}'}
     write(tmp_path, {"g.json": json.dumps(nx.node_link_data(graph)), "h.json": json.dumps(by_place)} | sidecars)
     assert read(tmp_path) == {"g": {("b", "a"): 2}, "h": {("b", "a"): 1}}
     assert collect(tmp_path).nodes == ["a", "alone", "b"]
@@ -202,3 +204,10 @@ def test_timestamps_that_spark_wrote_are_instants_by_every_route(tmp_path, spark
     monkeypatch.setattr(reading, "SPLIT_BYTES", 10)
     for path in (tmp_path, viewfs(tmp_path)):
         assert read(path, engine=SparkJobEngine(spark), window="1d", timezone="Europe/Paris") == DAYS
+
+
+@pytest.mark.parametrize("kind", [pa.uint64(), pa.int32()])
+def test_ids_that_are_scattered_numbers(tmp_path, kind):
+    ids = pa.array(range(0, 30_000, 30), kind)
+    pq.write_table(pa.table({"source": ids[:-1], "target": ids[1:]}), tmp_path / "g.parquet")
+    assert read(tmp_path, directed=True)["g"] == {(str(k), str(k + 30)): 1 for k in range(0, 29_970, 30)}

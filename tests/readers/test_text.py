@@ -158,7 +158,8 @@ def test_blocks_do_not_end_within_quotes(tmp_path, monkeypatch):
 def test_any_attribute_of_networkx_can_be_the_weight(tmp_path):
     text = "a b {'kind': 'x, y', 'corr': np.float32(0.5), 'n': 3}\nb c {'n': 4, 'corr': -2}\n"
     assert read_text(tmp_path, text, columns="weight=corr") == {("a", "b"): 0.5, ("b", "c"): -2}
-    assert read_text(tmp_path, text, columns="weight=-") == {("a", "b"): 1, ("b", "c"): 1}
+    for columns in ("weight=-", "source,target"):
+        assert read_text(tmp_path, text, columns=columns) == {("a", "b"): 1, ("b", "c"): 1}
 
 
 def test_a_whole_number_with_an_exponent_is_that_number(tmp_path):

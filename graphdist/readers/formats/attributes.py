@@ -30,21 +30,23 @@ def attributed_edges(
 ) -> Edges:
     """Build the Edges of one graph. With `numbered`, the format allows no ids other than serial numbers."""
     places = {node: place for place, node in enumerate(nodes)}
-    ends = [[places.setdefault(link[end], len(places)) for link in links] for end in (0, 1)]
+    sources, targets = [[places.setdefault(link[end], len(places)) for link in links] for end in (0, 1)]
     ids, named_by = _node_ids({node: nodes.get(node, {}) for node in places}, name_attributes, numbered)
-    kinds = dict.fromkeys((name, type(value)) for *_, data in links for name, value in data.items())
+    kinds = dict.fromkeys((name, type(value)) for link in links for name, value in link[2].items())
     numeric = list(dict.fromkeys(name for name, kind in kinds if kind in (int, float)))
     weights = None
     if attribute := weight_attribute(list(dict(kinds.keys())), numeric, options) if links else None:
-        values = pa.array([str(data.get(attribute, 1)) for *_, data in links], pa.string())
+        values = [link[2].get(attribute, 1) for link in links]
+        are_floats = all(kind is float for name, kind in kinds if name == attribute)
+        column = pa.array(values, pa.float64()) if are_floats else pa.array(map(str, values), pa.string())
         try:
-            weights = finite_weights(as_numbers(values), options.missing)
+            weights = finite_weights(as_numbers(column), options.missing)
         except BadRow as bad:
             raise InputError(f"edge {links[bad.row][0]}, {links[bad.row][1]}: {bad.cause}") from None
     names = as_ids(pa.array(ids, pa.string()), "node")
     if names.null_count or len(names.unique()) < len(names):
         raise InputError("some of its nodes have the same id, or an empty one; give each its own")
-    edges = Edges.of_one_graph(names, *ends, weights, direction)
+    edges = Edges.of_one_graph(names, sources, targets, weights, direction)
     return replace(edges, detail=f"node = {named_by}, " + (f"weight = {attribute}" if attribute else "no weights"))
 
 

@@ -10,6 +10,7 @@ from graphdist.readers.edges import Direction, Edges, library_reading
 from graphdist.readers.formats.attributes import Link, attributed_edges
 from graphdist.readers.options import ReadOptions
 
+_PROLOG_BYTES = 512
 _NUMBER_TYPES = ("int", "integer", "long", "float", "double")
 
 
@@ -39,12 +40,18 @@ def read_graphml(content: bytes, options: ReadOptions) -> Iterator[Edges]:
 
 
 def refuse_entities(content: bytes) -> None:
+    """Raise an InputError if an XML file declares entities. It can do so only before its first element."""
+
     def refuse(*_: object) -> NoReturn:
         raise InputError("it declares XML entities, which are never expanded; remove its DOCTYPE")
 
-    parser = expat.ParserCreate()
+    parser, elements = expat.ParserCreate(), []
     parser.EntityDeclHandler = refuse
-    parser.Parse(content, True)
+    parser.StartElementHandler = lambda name, _: elements.append(name)
+    start, size = 0, _PROLOG_BYTES
+    while start < len(content) and not elements:
+        parser.Parse(content[start : start + size])
+        start, size = start + size, 2 * size
 
 
 def _attribute_reader(root: Element, namespace: str, kind: str) -> Callable[[Element], dict[str, Any]]:

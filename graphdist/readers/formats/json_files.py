@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -17,8 +18,15 @@ from graphdist.readers.rules.columns import is_header, listing
 from graphdist.readers.text.delimited import line_blocks
 from graphdist.storage.parquet import arrow_reader
 
-_OTHER_GRAPHS = {"adjacency": "an adjacency list", "elements": "Cytoscape's JSON", "graphs": "the JSON Graph Format"}
-_DIRECTIONS = {True: Direction.DIRECTED, False: Direction.SYMMETRIC}
+_OTHER_GRAPHS = {
+    "adjacency": "an adjacency list",
+    "elements": "Cytoscape's JSON",
+    **dict.fromkeys(("graph", "graphs"), "the JSON Graph Format"),
+}
+_GRAPH_KEYS = {"nodes", "edges", "links"}
+_QUOTED_WORD = re.compile(r'"([^"\n]*)"')
+_SMALL_BYTES = 1 << 16
+_DIRECTIONS: dict[object, Direction] = {True: Direction.DIRECTED, False: Direction.SYMMETRIC}
 
 
 def read_json(content: bytes, options: ReadOptions) -> Iterator[Edges | pa.RecordBatch]:
@@ -28,21 +36,33 @@ def read_json(content: bytes, options: ReadOptions) -> Iterator[Edges | pa.Recor
     if end > 0 and (first := _record(content[:end])):
         yield from _lines(content, first, options)
         return
+    # A small file that holds no graph is skipped even if it is not valid JSON.
+    if len(content) <= _SMALL_BYTES:
+        words = list(dict.fromkeys(_QUOTED_WORD.findall(content.decode(errors="replace"))))
+        if _GRAPH_KEYS.isdisjoint(words):
+            _require_edges(words, options)
     with library_reading("JSON"):
         document = json.loads(content)
-        if isinstance(document, dict) and isinstance(document.get("edges", document.get("links")), list):
+        if isinstance(document, dict) and _is_node_link(document):
             yield _node_link(document, options)
         else:
-            columns = _columns(document)
+            columns = _columns(document, is_one_line=end < 0)
             _require_edges(list(columns), options)
             yield _batch(columns)
 
 
+def _is_node_link(document: Mapping[str, Any]) -> bool:
+    links = document.get("edges", document.get("links"))
+    return isinstance(links, list) and (isinstance(document.get("nodes"), list) or any(map(_has_ends, links)))
+
+
+def _has_ends(link: Any) -> bool:
+    return isinstance(link, dict) and "source" in link and "target" in link
+
+
 def _node_link(document: Mapping[str, Any], options: ReadOptions) -> Edges:
     links = document.get("edges", document.get("links"))
-    if not all(isinstance(link, dict) and link.keys() >= {"source", "target"} for link in links):
-        if "nodes" not in document:
-            raise NotAGraph("it is JSON, but neither a node-link graph nor an edge table")
+    if not all(map(_has_ends, links)):
         raise InputError("each edge of a node-link graph needs a source and a target")
     listed = [node if isinstance(node, dict) else {"id": node} for node in document.get("nodes", ())]
     ends = [(_node(link["source"]), _node(link["target"]), link) for link in links]
@@ -59,14 +79,14 @@ def _node(value: Any) -> Any:
     return tuple(map(_node, value)) if isinstance(value, list) else value
 
 
-def _columns(document: Any) -> dict[str, list[Any]]:
+def _columns(document: Any, is_one_line: bool = False) -> dict[str, list[Any]]:
     """Return the columns of a table in any of the layouts that pandas writes. Other documents have none."""
     if isinstance(document, list):
         return _transposed(document) if all(isinstance(record, dict) for record in document) else {}
     if not isinstance(document, dict):
         return {}
     for key, name in _OTHER_GRAPHS.items():
-        if isinstance(document.get(key), list | dict):
+        if isinstance(document.get(key), list | dict) and re.search('"(nodes|source)": ', json.dumps(document)):
             raise InputError(f"{name} is not read; save it as node-link JSON, an edge list or GraphML")
     if isinstance(document.get("data"), list):
         if "columns" not in document:
@@ -80,7 +100,7 @@ def _columns(document: Any) -> dict[str, list[Any]]:
     if all(isinstance(value, list) for value in document.values()):
         return document
     # JSON lines may have only one line.
-    return {} if any(isinstance(value, list | dict) for value in document.values()) else _transposed([document])
+    return _transposed([document]) if is_one_line else {}
 
 
 def _require_edges(names: Sequence[str], options: ReadOptions) -> None:

@@ -50,7 +50,7 @@ FORMATS = [
     Format("DIMACS", rb"(?:c\b.*\n)*+p (?:edge|col|sp|max|min) \d+ \d", ".dimacs", advice=_EXPORT),
     Format(
         "DOT",
-        rb"(?:\s|//.*\n|/\*(?s:.*?)\*/)*+(?:strict\s+)?(?:di)?graph\b[^\n,;{]*\s*\{(?!['}])",
+        rb"(?:\s|//.*\n|/\*(?s:.*?)\*/)*+(?:strict\s+)?(?:di)?graph\b\s*(?:\w+|\x22.*\x22)?\s*\{(?!['}])",
         ".dot .gv",
         advice=_EXPORT,
     ),

@@ -25,7 +25,7 @@ _SMALL_IDS = 1 << 21
 # In a bipartite graph, these prefixes keep the ids of sources and targets apart.
 SIDES = ("left:", "right:")
 _SCIENTIFIC = re.compile(r"-?\d(?:\.\d+)?e\+[01]\d")
-_TIME_OF_DAY = r"^(\d\d?:\d\d|\d{1,6}$)"
+_TIME_OF_DAY = r"^(\d\d?:\d\d|\d{1,6}(\.\d+)?$)"
 
 
 def edges_of_rows(columns: Mapping[str, pa.Array], options: ReadOptions, decimal_comma: bool = False) -> Edges:
@@ -68,12 +68,11 @@ def time_column(columns: Mapping[str, pa.Array], options: ReadOptions) -> tuple[
     assert windows
     if "date" not in columns or not len(columns["time"]):
         return columns["time"], windows
-    clock = pc.utf8_trim_whitespace(columns["time"].cast(pa.string()))
-    sample = clock[:: max(1, len(clock) // 64)]
-    if not pc.any(pc.match_substring_regex(sample, _TIME_OF_DAY)).as_py():
+    sample = as_ids(columns["time"].take(np.arange(0, len(columns["time"]), len(columns["time"]) // 64 + 1)), "time")
+    if (pc.mean(pc.match_substring_regex(sample, _TIME_OF_DAY)).as_py() or 0) < 0.5:
         return columns["time"], windows
     spelling = options.time_format
-    if not spelling and pc.all(pc.ascii_is_decimal(sample)).as_py():
+    if not spelling and not pc.any(pc.match_substring(sample, ":")).as_py():
         raise InputError(
             f"the time {sample[0]} stands beside a date; give the --time-format of both, such as '%Y-%m-%d %H%M%S', "
             "or leave the date out with --columns date=-"
@@ -81,16 +80,18 @@ def time_column(columns: Mapping[str, pa.Array], options: ReadOptions) -> tuple[
     if spelling and not re.search("%[YydjFx]", spelling):
         windows = replace(windows, options=structs.replace(options, time_format=f"%Y-%m-%d {spelling}"))
     dates = columns["date"].cast(pa.date32()) if pa.types.is_timestamp(columns["date"].type) else columns["date"]
-    clock = pc.replace_substring_regex(clock, r"^(\d:)", r"0\1")
-    return pc.binary_join_element_wise(pc.utf8_trim_whitespace(dates.cast(pa.string())), clock, " "), windows
+    clock = pc.replace_substring_regex(as_ids(columns["time"], "time"), r"^(\d:)", r"0\1")
+    return pc.binary_join_element_wise(as_ids(dates, "date"), clock, " "), windows
 
 
 def _with_direction(columns: Mapping[str, pa.Array], options: ReadOptions) -> tuple[Mapping[str, pa.Array], Direction]:
     """Read a column that says Directed or Undirected. Among directed edges, an undirected one is listed both ways."""
-    if "direction" not in columns or pa.types.is_nested(columns["direction"].type):
+    column = columns.get("direction")
+    if column is None or not (is_text(column.type) or pa.types.is_dictionary(column.type)):
         return columns, Direction.LISTED
-    kinds = pc.utf8_lower(as_ids(columns["direction"].cast(pa.string()), "direction"))
-    found = set(kinds.unique().to_pylist())
+    coded = column.dictionary_encode()
+    kinds = pc.utf8_lower(as_ids(coded.dictionary, "direction"))
+    found = set(kinds.take(coded.indices.unique()).to_pylist())
     if found == {"undirected"}:
         return columns, Direction.SYMMETRIC
     if "directed" not in found or found - {"directed", "undirected", "mutual", None}:
@@ -98,7 +99,9 @@ def _with_direction(columns: Mapping[str, pa.Array], options: ReadOptions) -> tu
     if options.directed is False or not found & {"undirected", "mutual"}:
         return columns, Direction.DIRECTED
     ends = {role: as_ids(columns[role], role) for role in ("source", "target")}
-    both_ways = pc.and_(pc.not_equal(kinds, "directed"), pc.not_equal(ends["source"], ends["target"]))
+    both_ways = pc.and_(
+        pc.not_equal(kinds, "directed").take(coded.indices), pc.not_equal(ends["source"], ends["target"])
+    )
     listed = {**columns, **ends}
     turned = listed | {"source": ends["target"], "target": ends["source"]}
     return {
@@ -142,6 +145,11 @@ def _coded(columns: Mapping[str, pa.Array]) -> tuple[pa.Array, list[NDArray[Any]
         largest = max(int(column.view(f"u{column.itemsize}").max()) for column in numbers)
         if largest < min(_SMALL_IDS, 2 * len(numbers[0]) + 1024) and min(column.itemsize for column in numbers) > 2:
             return number_names(np.arange(largest + 1)), numbers
+        # A table with a place for every number takes a fraction of the time and memory that hashing does.
+        if largest < 32 * len(numbers[0]) and min(column.itemsize for column in numbers) > 2:
+            used = present(numbers, largest + 1)
+            places = np.cumsum(used, dtype=np.int32)
+            return number_names(np.flatnonzero(used)), [places[column] - 1 for column in numbers]
     encoded = {role: column.dictionary_encode() for role, column in columns.items()}
     spelled = [as_ids(column.dictionary, role) for role, column in encoded.items()]
     merged = pa.concat_arrays(spelled).dictionary_encode()

@@ -64,7 +64,7 @@ def edge_layout(sample: Sample, options: ReadOptions, partitions: Collection[str
     full = [fields for fields in rows if len(fields) == width]
     declared = next(filter(None, map(declaration, sample.lines[:start])), None)
     attribute = None
-    if sample.attributes is not None and header is None and width == 3:
+    if sample.attributes is not None and header is None and width == 3 and not given_roles(options.columns)[0]:
         numeric = [name for name, value in sample.attributes.items() if is_number(value)]
         attribute = weight_attribute(list(sample.attributes), numeric, options) if sample.attributes else None
         attribute = attribute or given_roles(options.columns)[1].get("weight", "weight").strip("-")
@@ -79,6 +79,8 @@ def edge_layout(sample: Sample, options: ReadOptions, partitions: Collection[str
         row_names = len(header) == width - 1 and len(full) == len(rows) == len({fields[0] for fields in rows})
         names = ["", *header] if row_names else header
         roles = _named_columns(names, full, options, partitions)
+    if sample.attributes is not None and "weight" not in roles:
+        attribute = ""
     ends = [names.index(roles[role]) for role in ("source", "target") if roles[role] in names]
     numeric_ids = all(is_number(fields[place]) for fields in full for place in ends if place < len(fields))
     above = sample.lines[:start]
