@@ -108,7 +108,7 @@ def assign_roles(
         doubt = (
             f"column {unused[0]} holds numbers and has no known name; say what it is with --columns weight={unused[0]}"
             if len(unused) == 1
-            else f"columns {listing(unused, 30)} hold numbers and have no known names; choose with --columns weight=NAME"
+            else f"columns {listing(unused, 30)} hold numbers of unknown meaning; choose one with --columns weight=NAME"
         )
         raise InputError(f"{doubt} (or graph=, time=), or say that there are no weights with --columns weight=-")
     # In a file of one graph, `label` names the edge, as in Gephi's tables.
