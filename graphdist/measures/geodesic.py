@@ -10,7 +10,7 @@ from graphdist.graphs.graph import Graph
 from graphdist.measures.correlation_matrices import AS_CORRELATIONS, RIDGE, Ridge
 from graphdist.measures.measure import Cost, Frame
 from graphdist.measures.pair_measure import PairMeasure, Prepared
-from graphdist.numerics.blas import cholesky, triangular_inverse, triangular_times, tridiagonal
+from graphdist.numerics.blas import cholesky, triangular_inverse, triangular_times
 from graphdist.numerics.definite import definite_matrix
 
 # The points s of `_squared_logarithms`, a whole step apart in log(s/(1 − s)), and then 1.
@@ -44,6 +44,8 @@ class Geodesic(PairMeasure):
         return (np.tril(matrix),)
 
     def distances_to(self, one: Prepared, others: Sequence[Prepared], frame: Frame) -> NDArray[np.float64]:
+        from graphdist.numerics.householder import tridiagonal
+
         inverse, bands = triangular_inverse(one[0].copy()), np.empty((2, frame.n, len(others)))
         for place, (factor,) in enumerate(others):
             # With S = L·Lᵀ, the symmetric (L₁⁻¹L₂)·(L₁⁻¹L₂)ᵀ has the eigenvalues of S₁⁻¹S₂.

@@ -85,11 +85,8 @@ def eigenpairs(matrix: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     return values, matrix
 
 
-def tridiagonal(matrix: NDArray[Any]) -> NDArray[Any]:
-    """Reduce a symmetric matrix, which is overwritten, to a tridiagonal one with the same eigenvalues.
-
-    The result's first row is the diagonal. Its second row is a 0 and then the entries next to the diagonal.
-    """
+def lapack_tridiagonal(matrix: NDArray[Any]) -> NDArray[Any]:
+    """Reduce a symmetric matrix, which is overwritten, to the two rows that `householder.tridiagonal` returns."""
     n = len(matrix)
     bands, work = np.zeros((3, n), matrix.dtype), np.empty(64 * n, matrix.dtype)
     results = map(_address, (bands[0], bands[1, 1:], bands[2], work))

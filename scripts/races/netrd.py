@@ -4,7 +4,7 @@ import argparse
 import sys
 import tempfile
 import time
-from itertools import combinations
+from itertools import combinations, takewhile
 from pathlib import Path
 
 import networkx as nx
@@ -16,25 +16,38 @@ import graphdist
 sys.path.append(str(Path(__file__).parents[2]))
 from tests.support.netrd_oracle import netrd_distances
 
+_MEASURES = [
+    "deltacon",
+    "hamming",
+    "portrait",
+    "netsimile",
+    "ipsen-mikhailov",
+    "him",
+    "degree-divergence",
+    "polynomial",
+]
 _AGREEMENT = 1e-5
-_REPEATS_OF_A_PAIR = 100
+_REPEATS_OF_A_PAIR, _SECONDS_OF_REPEATS = 100, 0.5
 
 
 def best(work, repeats):
-    """The least time, and the result."""
+    """Return the least time and the result. Slow work is repeated less often."""
     seconds = []
-    for _ in range(repeats):
+    while len(seconds) < repeats and sum(seconds) < _SECONDS_OF_REPEATS:
         start = time.perf_counter()
         result = work()
         seconds.append(time.perf_counter() - start)
     return min(seconds), result
 
 
-def race(spec, theirs, graphs, most_pairs):
+def race(spec, theirs, graphs, most_seconds):
     pairs = list(combinations(graphs, 2))
-    looped = pairs[: most_pairs or None]
-    graphdist.pairwise_distances(graphs, measure=spec)  # imports and compiled kernels
-    slow, expected = best(lambda: [theirs(*pair) for pair in looped], 1)
+    # Both sides load their imports and compiled kernels first.
+    graphdist.pairwise_distances(graphs, measure=spec)
+    theirs(*pairs[0])
+    end = time.perf_counter() + (most_seconds or np.inf)
+    slow, expected = best(lambda: [theirs(*pair) for pair in takewhile(lambda _: time.perf_counter() < end, pairs)], 1)
+    looped = pairs[: len(expected)]
     fast, matrix = best(lambda: graphdist.pairwise_distances(graphs, measure=spec), 3)
     gap = stopwatch.largest_gap(matrix[np.triu_indices(len(graphs), 1)][: len(looped)], np.array(expected))
     scaled = f" (netrd scaled from {len(looped):,})" if len(looped) < len(pairs) else ""
@@ -55,15 +68,15 @@ def main():
     arguments.add_argument("--graphs", type=int, default=200)
     arguments.add_argument("--nodes", type=int, default=200)
     arguments.add_argument("--density", type=float, default=0.05)
-    arguments.add_argument("--pairs", type=int, default=2000, help="time netrd on this many, and scale up; 0 for all")
-    arguments.add_argument("--measure", action="append", help="by default deltacon and hamming")
+    arguments.add_argument("--seconds", type=float, default=5, help="time netrd this long, and scale up; 0 for all")
+    arguments.add_argument("--measure", action="append", help=f"by default {', '.join(_MEASURES)}")
     options = arguments.parse_args()
     graphs = [nx.fast_gnp_random_graph(options.nodes, options.density, seed) for seed in range(options.graphs)]
     print(f"{options.graphs} random graphs of {options.nodes} nodes at density {options.density}\n")
     stopwatch.header("measure", "work", "netrd, ms", "graphdist, ms", "speed-up", "largest gap")
     with tempfile.TemporaryDirectory() as folder:
         netrd = netrd_distances(Path(folder))
-        agreed = [race(spec, netrd[spec], graphs, options.pairs) for spec in options.measure or ["deltacon", "hamming"]]
+        agreed = [race(spec, netrd[spec], graphs, options.seconds) for spec in options.measure or _MEASURES]
     return 0 if all(agreed) else "the results differ"
 
 
