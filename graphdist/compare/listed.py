@@ -12,6 +12,8 @@ from graphdist.numerics.jit import REORDER_SUMS, kernel
 
 # Up to this many positions, a table of them all is quicker than renumbering those in use.
 _LARGEST_TABLE = 1 << 22
+_SUMMED_IN_FLOAT32 = 512
+_SMALLEST_FLOAT32_TOTAL = 1e-8  # below this, squares that underflowed could matter
 
 
 def listed_totals(
@@ -20,7 +22,11 @@ def listed_totals(
     """Sum the norm, or its square, of each `term_width` consecutive differences."""
     totals = np.zeros(pairs.shape)
     for panel in panels(dense, np.float32, step=term_width):
-        add_listed(np.ascontiguousarray(panel), pairs.first, pairs.second, squared, term_width, totals)
+        rows = np.ascontiguousarray(panel)
+        if term_width == 2:
+            _add_plane_distances(rows, pairs.first, pairs.second, totals)
+        else:
+            add_listed(rows, pairs.first, pairs.second, squared, term_width, totals)
     for stack in sparse:
         positions, values, bounds, span, row = flat_entries(stack, term_width, _LARGEST_TABLE)
         table = np.zeros(span * term_width, np.float32)  # NumPy asks for huge pages, and numba would not
@@ -46,6 +52,24 @@ def add_listed(panel: Any, first: Any, second: Any, squared: bool, width: int, t
                     squares += (np.float64(one[k]) - other[k]) ** 2
                 total += np.sqrt(squares)
         totals[pair] += total
+
+
+@kernel(fastmath=REORDER_SUMS)
+def _add_plane_distances(panel: Any, first: Any, second: Any, totals: Any) -> None:
+    """Add the norms of rows of two values, as `sfe` has. A fixed width and float32 let the roots be vectorised."""
+    for pair in range(len(totals)):
+        one, other, total = panel[first[pair]], panel[second[pair]], 0.0
+        for start in range(0, len(one) // 2, _SUMMED_IN_FLOAT32):
+            part = np.float32(0)
+            for node in range(start, min(start + _SUMMED_IN_FLOAT32, len(one) // 2)):
+                x, y = np.uint64(2 * node), np.uint64(2 * node + 1)
+                across, up = one[x] - other[x], one[y] - other[y]
+                part += np.sqrt(across * across + up * up)
+            total += part
+        if _SMALLEST_FLOAT32_TOTAL < total < np.inf:
+            totals[pair] += total
+        else:
+            add_listed(panel, first[pair : pair + 1], second[pair : pair + 1], False, 2, totals[pair : pair + 1])
 
 
 @kernel(fastmath=REORDER_SUMS)

@@ -9,7 +9,7 @@ from graphdist.compare.nearest import Nearest
 from graphdist.compare.row_norms import row_norm_totals
 from graphdist.compare.screen import nearest_totals
 from graphdist.compare.squared import squared_totals
-from graphdist.compare.tile import DenseStack, SparseStack, Tile
+from graphdist.compare.tile import DenseStack, PairList, SparseStack, Tile
 from graphdist.graphs.graph import edge_keys
 
 TILES = [Tile(53), Tile(50, 3), Tile(1, 52)]
@@ -134,3 +134,13 @@ def test_screening_keeps_each_graphs_nearest_or_gives_up(tile):
         rounding = 2e-7 * np.median(np.linalg.norm(vectors, axis=1))
         np.testing.assert_allclose(*np.sqrt(smallest), rtol=1e-5, atol=rounding, err_msg=name)
     assert {"independent", "small tight groups", "one outlier"} <= set(screened) and "two tight groups" not in screened
+
+
+@pytest.mark.parametrize("width", [1, 2, 3])
+def test_row_norms_of_listed_pairs(width):
+    second, first = np.int32(np.tril_indices(53, -1))
+    for vectors in hard_cases(np.random.default_rng(6), 2400).values():
+        vectors = vectors.astype(np.float32)
+        totals = COMPARATORS["euclidean"].totals(stacked(vectors), [], PairList(53, first, second), None, width)
+        differences = (np.float64(vectors[first]) - vectors[second]).reshape(len(first), -1, width)
+        np.testing.assert_allclose(totals, np.linalg.norm(differences, axis=2).sum(axis=1), rtol=5e-6)
