@@ -49,15 +49,17 @@ def block_columns(block: NodeBlock, width: int) -> NDArray[np.intp]:
     return np.concatenate([np.arange(prepended), block.nodes + prepended])
 
 
-def node_rows(measure: Measure, graph: Graph, frame: Frame, dense: bool = False) -> list[NDArray[Any] | csr_array]:
+def node_rows(
+    measure: Measure, graph: Graph, frame: Frame, dense: bool | None = None
+) -> list[NDArray[Any] | csr_array]:
     """Return the compared rows of each sign part, whole and in float64, as `Measure.node_terms` takes them.
 
-    They are sparse if the measure's form is, unless `dense` asks for arrays.
+    `dense` chooses between arrays and CSR matrices. By default, the measure's form does.
     """
     from scipy.sparse import csr_array, tril
 
     form = measure.form(frame)
-    dense = dense or not form.sparse
+    dense = not form.sparse if dense is None else dense
     shape = (frame.n if measure.per_node else 1, measure.comparator.width(form.width, form.empty_diagonal))
     rows = [np.zeros(shape) if dense else csr_array(shape) for _ in range(1 if measure.takes_signs else 2)]
     for number, part in sign_parts(measure, graph):

@@ -107,8 +107,10 @@ def test_a_block_on_the_nodes_with_edges_stands_for_the_whole_matrix(compare, di
     matrices, graphs, frame = collection(directed, fills)
     measure, wanted = TwoSteps(compare), naive.all_pairs([a @ a for a in matrices], naive.COMPARISONS[compare])
     np.testing.assert_allclose(distance_matrix(EmbeddedEngine(), measure, frame, graphs), wanted, rtol=1e-5, atol=1e-5)
-    terms = measure.node_terms(node_rows(measure, graphs[4], frame), node_rows(measure, graphs[5], frame))
-    assert measure.comparator.finish(terms.sum()) == pytest.approx(wanted[4, 5], rel=1e-5)
+    for dense in (False, True):
+        rows = [node_rows(measure, graph, frame, dense) for graph in graphs[4:6]]
+        assert isinstance(rows[0][0], np.ndarray) == dense
+        assert measure.comparator.finish(measure.node_terms(*rows).sum()) == pytest.approx(wanted[4, 5], rel=1e-5)
 
 
 def few_edges(n, count, directed=True, seed=0):
