@@ -7,7 +7,6 @@ from graphdist.analysis.inputs import AnalysisInput
 from graphdist.analysis.labels.findings import label_findings
 from graphdist.analysis.summary import LABEL, LISTED_DUPLICATES, Summary
 from graphdist.analysis.wording import counted, listed
-from graphdist.analysis.wording import size_of as size_of
 
 _NAMED = 3
 _LOW_AGREEMENT = 0.5

@@ -15,6 +15,8 @@ NEW_ANOMALY_EXIT_CODE = 4
 
 # A column is shown if some measure has a value for it.
 _COLUMNS: dict[str, Callable[[MeasureSummary], object]] = {
+    "clusters": lambda found: found.clusters or None,
+    "silhouette": lambda found: found.silhouette,
     "label silhouette": lambda found: found.label_silhouette,
     "ARI": lambda found: found.adjusted_rand_index,
     "discriminability": lambda found: found.discriminability,
@@ -32,11 +34,9 @@ def print_summary(summary: Summary) -> None:
     columns = {
         name: get for name, get in _COLUMNS.items() if any(get(found) not in (None, UNSET) for _, found in measures)
     }
-    rows = [
-        [spec, found.clusters, found.silhouette, *(get(found) for get in columns.values())] for spec, found in measures
-    ]
+    rows = [[spec, *(get(found) for get in columns.values())] for spec, found in measures]
     click.echo(size_of(asdict(summary)) + "\n")
-    click.echo(format_table(["measure", "clusters", "silhouette", *columns], rows) + "\n")
+    click.echo(format_table(["measure", *columns], rows) + "\n")
     for sentence in summary.findings:
         click.echo(f"- {printable(sentence)}")
 

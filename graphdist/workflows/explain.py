@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from graphdist.analysis.anomalies.outliers import neighbors_needed
 from graphdist.analysis.anomalies.summary import WindowExplanation
 from graphdist.analysis.explain.edge_changes import edge_changes
-from graphdist.analysis.explain.effects import Effects
+from graphdist.analysis.explain.effects import Effects, listed_entries
 from graphdist.analysis.explain.explanation import COMPONENT_THRESHOLD, EdgeShift, Explanation, NodeShare, Side
 from graphdist.analysis.explain.node_terms import Rows, excess_terms
 from graphdist.analysis.labels.model import Model
@@ -81,12 +81,17 @@ def against_references(
 
     The graphs are read in one pass. An edge's `weight_b` is its mean in the references.
     """
+    if not references:
+        return
     measure, frame = run.measure(spec)
     graphs = dict(run.load_graphs({*references, *(other for others in references.values() for other in others)}))
 
-    @lru_cache(int(_EMBEDDED_ENTRIES // (measure.cost(frame, run.graphs["edges"].to_numpy().mean()).entries + 1)))
+    edge_counts = np.array([graph.edges for graph in graphs.values()])
+    entries = listed_entries(measure, frame, edge_counts) if measure.per_node else None
+
+    @lru_cache(int(_EMBEDDED_ENTRIES // ((frame.n**2 if entries is None else entries) + 1)))
     def rows(position: int) -> Rows:
-        return node_rows(measure, graphs[position], frame)
+        return node_rows(measure, graphs[position], frame, dense=entries is None)
 
     for position, others in references.items():
         terms = excess_terms(rows(position), [*map(rows, others)], measure) if measure.per_node else np.zeros(0)

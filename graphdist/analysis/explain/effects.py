@@ -66,11 +66,10 @@ class Effects:
         engine, frame, roster, packed = self.engine, self.frame, self.graphs.roster, self.graphs.packed
         form, parts = measure.form(frame), 2 if roster.signed and not measure.takes_signs else 1
         width = measure.comparator.width(form.width, form.empty_diagonal)
-        entries = measure.cost(frame, float(roster.edges.mean())).entries
-        is_sparse = form.sparse and entries < _DENSE_FILL * frame.n * width
-        values_of = partial(_sparse_rows if is_sparse else _dense_rows, measure, frame, parts)
+        entries = listed_entries(measure, frame, roster.edges)
+        values_of = partial(_dense_rows if entries is None else _sparse_rows, measure, frame, parts)
         item_bytes = BYTES_PER_STATISTIC * len(self.permuted.contrasts)
-        features = Features(frame.n, parts * width, entries if is_sparse else None, values_of, item_bytes)
+        features = Features(frame.n, parts * width, entries, values_of, item_bytes)
         if measure.worth_storing and self.graphs.held is None:
             # Embedding is slow, so it is spread by graph, over no more tasks than fit in memory together.
             working = measure.cost(frame, float(roster.edges.max())).working_bytes
@@ -118,14 +117,23 @@ class Effects:
         return map_slabs(self.engine, packed, self.graphs.reader(self.frame), places, features, test)
 
 
+def listed_entries(measure: Measure, frame: Frame, edges: NDArray[Any]) -> float | None:
+    """Estimate the cells of a typical graph's rows that are not 0, or return None if the rows are better kept whole."""
+    form = measure.form(frame)
+    # A node with no edge has a row of zeros.
+    active = np.minimum(2.0 * edges, frame.n)
+    entries = min(measure.cost(frame, float(edges.mean())).entries, (active * np.minimum(active, form.width)).mean())
+    return float(entries) if entries < _DENSE_FILL * frame.n * form.width and not measure.embeds_empty else None
+
+
 def _dense_rows(measure: Measure, frame: Frame, parts: int, graph: Graph) -> Values:
     return None, np.hstack(node_rows(measure, graph, frame, dense=True)[:parts], dtype=np.float32)
 
 
 def _sparse_rows(measure: Measure, frame: Frame, parts: int, graph: Graph) -> Values:
-    from scipy.sparse import hstack
+    from scipy.sparse import csr_array, hstack
 
-    rows = hstack(node_rows(measure, graph, frame)[:parts], format="coo")
+    rows = hstack([*map(csr_array, node_rows(measure, graph, frame, dense=False)[:parts])], format="coo")
     return rows.row.astype(np.int64) * rows.shape[1] + rows.col, rows.data
 
 
