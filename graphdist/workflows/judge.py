@@ -4,26 +4,15 @@ import numpy as np
 import pyarrow as pa
 
 from graphdist.analysis.anomalies.cycles import candidate_cycles
-from graphdist.analysis.anomalies.memory import replay
 from graphdist.analysis.anomalies.outliers import FEWEST_NEIGHBORS, find_outliers, neighbors_needed
-from graphdist.analysis.anomalies.sequence import REFERENCES, score_sequence
-from graphdist.analysis.anomalies.timeline import Timeline
+from graphdist.analysis.anomalies.sequence import REFERENCES
 from graphdist.analysis.anomalies.verdicts import Verdicts
 from graphdist.analysis.inputs import AnalysisInput, is_ordered
-from graphdist.analysis.matrix.distances import Distances
 from graphdist.analysis.matrix.space import Space
 from graphdist.analysis.options import AnalysisOptions
 from graphdist.errors import UsageError
 from graphdist.runs.run import Run
 from graphdist.workflows.stored_neighbors import stored_neighbors
-
-
-def judge_sequence(collection: AnalysisInput, distances: Distances) -> Verdicts:
-    """Judge a sequence by one measure, with no memory of its nodes."""
-    edges, options = collection.graphs["edges"].to_numpy(), collection.options
-    cycles = candidate_cycles(collection.graphs, options.period, "UTC")
-    timeline = Timeline(collection.volume, edges, edges < 0, cycles, replay([], len(edges), 0))
-    return score_sequence(timeline, {"": distances}, options.false_alarm_rate).verdicts("")
 
 
 def judge_outliers(run: Run, collection: AnalysisInput, spec: str, space: Space) -> Verdicts:

@@ -11,7 +11,7 @@ from graphdist.graphs.graph import Graph
 
 _MOST_NODES = 20
 # A node is named if it changed by at least this share of what the first one did.
-_SMALLEST_SHARE = 0.25
+_SMALLEST_SHARE = 1 / 3
 _DIRECTIONS = {"burst": 1, "drop": -1}
 
 

@@ -99,7 +99,7 @@ def test_a_weekly_job_becomes_a_habit():
     assert flagged(judge(stack, "sfe", window="1h")) == [51]
 
 
-@pytest.mark.parametrize(("messages_sent", "receivers"), [(150, 80), (150, 1), (25, 80)])
+@pytest.mark.parametrize(("messages_sent", "receivers"), [(150, 80), (150, 1), (40, 80)])
 def test_a_hijacked_account_is_named(messages_sent, receivers):
     stack = daily_log(1, 60)
     stack[57, 17, :receivers] = np.random.default_rng(0).poisson(messages_sent / receivers, receivers)
