@@ -31,6 +31,13 @@ find_conda() {
     command -v micromamba || command -v mamba || command -v conda
 }
 
+# from_conda_forge FOLDER PACKAGE...: installs programs into a folder of the project.
+from_conda_forge() {
+    local conda
+    conda=$(find_conda) || stop "installing $2 needs micromamba, mamba or conda"
+    "$conda" create --quiet --yes --prefix "$ROOT/$1" --override-channels --channel conda-forge "${@:2}" >&2
+}
+
 # use_environment [EXTRAS]: installs on first use, when pyproject.toml has changed, and when its Python is too old.
 use_environment() {
     local extras=${1:-} python
@@ -62,12 +69,11 @@ has_java() {
 
 use_java() {
     has_java && return
-    local conda
     export JAVA_HOME="$ROOT/.java/lib/jvm"
     has_java && return
-    if conda=$(find_conda); then
+    if find_conda >/dev/null; then
         echo "Installing Java 17 into $ROOT/.java ..." >&2
-        "$conda" create --quiet --yes --prefix "$ROOT/.java" --override-channels --channel conda-forge openjdk=17 >&2
+        from_conda_forge .java openjdk=17
     elif [ "$(uname)" = Darwin ]; then
         stop "Spark needs Java 17; install it with: brew install --cask temurin@17"
     elif command -v dnf >/dev/null; then

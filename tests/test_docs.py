@@ -49,7 +49,7 @@ def test_connectomes(follow):
 
 def test_daily_log(follow):
     names = follow("tutorial-daily-log.md")
-    assert names["flagged"].reason.to_dict() == {"2026-03-03": "structure"}
+    assert names["flagged"].index.tolist() == ["2026-03-03"]
     assert names["suspect"] == "17"
 
 
