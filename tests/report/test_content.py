@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from graphdist.report import listing
-from graphdist.workflows import report_explain
+from graphdist.workflows import catalogue, report_explain
 from tests.support.edge_folders import grouped_graphs, write_edge_csv
 
 
@@ -85,7 +85,8 @@ def test_a_long_band_keeps_its_alerts_and_peaks(report, tmp_path, monkeypatch):
     assert set(data["alerts"]["explanations"]["301"]["baseline"]) <= named
 
 
-def test_neighbours_are_among_all_graphs_when_only_they_are_kept(report, tmp_path):
+def test_neighbours_are_among_all_graphs_when_only_they_are_kept(report, tmp_path, monkeypatch):
+    monkeypatch.setattr(catalogue, "SAMPLED_GRAPHS", 12)
     data = report(*grouped_graphs(30, 3), "--measure", "ged", "--neighbors", 3)
     stored = pd.read_parquet(tmp_path / "out" / "neighbors").set_index(["graph", "rank"]).sort_index()
     expected = stored.distance.unstack().loc[data["graphs"]["ids"]]
