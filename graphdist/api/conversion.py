@@ -164,7 +164,7 @@ def _from_tuples(rows: Sequence[Any], options: ReadOptions, ids: NodeIds) -> Edg
         ends = [[side + name for name in names] for side, names in zip(SIDES, ends, strict=True)]
     number_of = {name: number for number, name in enumerate(dict.fromkeys(chain(*ends)))}
     sources, targets = (np.fromiter(map(number_of.__getitem__, names), np.int32, len(rows)) for names in ends)
-    thirds = [row[2] if len(row) == 3 else {} for row in rows]
+    thirds: list[Any] = [row[2] if len(row) == 3 else {} for row in rows]
     if all(isinstance(third, Mapping) for third in thirds):
         weights = _weights_among(thirds, options)
     else:

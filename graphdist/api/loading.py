@@ -28,11 +28,12 @@ from graphdist.graphs.ids import distinct_ids
 from graphdist.measures.measure import Frame
 from graphdist.readers.edges import Edges
 from graphdist.readers.options import ReadOptions
-from graphdist.readers.rules.alignment import Alignment, Origin, Precedent, align
+from graphdist.readers.rules.alignment import Alignment, Precedent, align
 from graphdist.readers.rules.arrays import array_graphs
 from graphdist.readers.rules.indexing import Rows, finished_cells, finished_graph, index_numbers, on_index
 from graphdist.readers.rules.matrices import as_stack, stack_edges
 from graphdist.readers.rules.merging import joined_rows
+from graphdist.readers.rules.origins import Origin
 
 
 @dataclass(frozen=True)

@@ -40,11 +40,11 @@ class DenseGraph(Graph):
         return Graph.from_keys(self.n, *listed_cells(self.cells, self.directed), directed=self.directed)
 
     @property
-    def keys(self) -> NDArray[Any]:  # type: ignore[override]
+    def keys(self) -> NDArray[Any]:
         return self._listed.keys
 
     @property
-    def weights(self) -> NDArray[np.float64] | None:  # type: ignore[override]
+    def weights(self) -> NDArray[np.float64] | None:
         return self._listed.weights
 
     @cached_property

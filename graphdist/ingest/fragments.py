@@ -16,9 +16,9 @@ from graphdist.readers.edges import Direction, Edges, unnamed
 from graphdist.readers.formats.parquet import BATCH_ROWS
 from graphdist.readers.parsing import Parsed
 from graphdist.readers.remarks import Remarks
-from graphdist.readers.rules.alignment import Origin
 from graphdist.readers.rules.indexing import NO_KEYS, Rows, with_loops
 from graphdist.readers.rules.merging import joined_rows
+from graphdist.readers.rules.origins import Origin
 
 # `graphs`, `labels` and `counts` are aligned. A graph that is a whole file is named by WHOLE_FILE and its path.
 OUTLINE = pa.schema(

@@ -95,7 +95,8 @@ class Packer:
         for start, stop in _runs(np.diff(bounds), self.graphs.directions[numbers]):
             cells = content[bounds[start] : bounds[stop]].view(np.float32).reshape(stop - start, -1)
             cells = finished_cells(cells, Direction(self.graphs.directions[numbers[start]]), self.directed)
-            step, counts, digests = max(1, _CELLS_TOGETHER // cells.shape[1]), [], []
+            step, counts = max(1, _CELLS_TOGETHER // cells.shape[1]), []
+            digests: list[str] = []
             for row in range(0, len(cells), step):
                 counts.append(dense_counts(cells[row : row + step], self.directed))
                 digests += map(cell_digest, cells[row : row + step])
@@ -149,7 +150,8 @@ class Packer:
         n, said = len(self.nodes), Direction(self.graphs.directions[numbers[0]])
         firsts = np.arange(len(numbers) + 1, dtype=np.int64) * n
         shifts = np.repeat(firsts[:-1].astype(np.uint32), rows.counts)
-        keys = edge_keys(*(ends + shifts for ends in key_ends(rows.keys)), wide=True)
+        sources, targets = key_ends(rows.keys)
+        keys = edge_keys(sources + shifts, targets + shifts, wide=True)
         union, repeats = merge_rows(keys, rows.weights, said, self.directed, range(firsts[-1]), self.options)
         union = apply_weight_rules(union, self.options)
         bounds, active = np.searchsorted(union.sources, firsts), union.active_nodes()

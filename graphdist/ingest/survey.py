@@ -17,9 +17,9 @@ from graphdist.ingest.fragments import OUTLINE, STACKED, WHOLE_FILE, Note
 from graphdist.readers.edges import BadRow, Diagonal, Direction
 from graphdist.readers.files import graph_ids
 from graphdist.readers.parsing import EMPTY
-from graphdist.readers.rules.alignment import Origin
 from graphdist.readers.rules.columns import listing
 from graphdist.readers.rules.ordering import natural_order
+from graphdist.readers.rules.origins import Origin
 from graphdist.readers.rules.rows import one_label_each
 
 _DISTINCT_EVERY = 1 << 21

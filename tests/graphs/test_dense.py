@@ -9,6 +9,7 @@ import pytest
 import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
 
+import graphdist
 from graphdist import pairwise_distances
 from graphdist.api.loading import load
 from graphdist.graphs.dense import DenseGraph, all_cells, compact
@@ -69,7 +70,7 @@ def awkward_matrix(random):
     return matrix, directed
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(50))
 def test_one_digest_whatever_the_source(tmp_path, seed):
     random = np.random.default_rng(seed)
     matrix, directed = awkward_matrix(random)
@@ -85,14 +86,14 @@ def test_one_digest_whatever_the_source(tmp_path, seed):
         objects.append(np.triu(matrix))
         np.save(tmp_path / "triangle.npy", objects[-1])
     options = {"directed": True} if directed else {}
-    options |= [{}, {}, {"weights": "rank"}, {"threshold": 0.1}][seed % 4]
+    options |= [{}, {}, {"weights": "rank"}, {"threshold": 0.1}, {"negative": "drop", "self_loops": "drop"}][seed % 5]
     facts = collect(tmp_path, **options).graphs
     loaded = [*load(objects, options).graphs, *load([matrix] * 2, options).graphs]
     assert len({*facts["digest"].to_pylist(), *(graph.digest() for graph in loaded)}) == 1
     for name in ("active_nodes", "edges", "loops", "total_weight", "negative_weight", "max_weight"):
         assert len(facts[name].unique()) == 1
     assert facts["edges"][0].as_py() == np.count_nonzero(loaded[0].dense() if directed else np.tril(loaded[0].dense()))
-    if seed % 4 < 2:
+    if seed % 5 < 2:
         assert_allclose(loaded[0].dense(), matrix, rtol=1e-7)
 
 
@@ -115,3 +116,19 @@ def test_rounding_never_hides_what_tells_graphs_apart():
     lopsided = counts * 64
     lopsided[0, 1] += 1
     assert load([lopsided], {}).frame.directed
+
+
+@pytest.mark.parametrize("engine", ["embedded", "spark"])
+def test_a_matrix_is_at_exactly_zero_from_its_appended_edge_list(tmp_path, cli, request, engine):
+    random, flags = np.random.default_rng(0), []
+    if engine == "spark":
+        flags = ["--master", request.getfixturevalue("spark").sparkContext.master]
+    (tmp_path / "in").mkdir()
+    for number in range(3):
+        np.save(tmp_path / "in" / f"g{number}.npy", matrix := random_matrix(random, 30, directed=False))
+    cli("run", tmp_path / "in", "--out", tmp_path / "run", "--no-analysis", *flags)
+    nx.write_weighted_edgelist(nx.from_numpy_array(matrix), tmp_path / "listed.edges")
+    cli("append", tmp_path / "listed.edges", "--out", tmp_path / "run", *flags)
+    for measure in ("ged", "deltacon", "sfe"):
+        row = graphdist.open(tmp_path / "run").matrix(measure).loc["listed"]
+        assert row["g2"] == 0 and row["g1"] > 0

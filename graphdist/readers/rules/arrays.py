@@ -19,12 +19,12 @@ from graphdist.readers.options import ReadOptions
 from graphdist.readers.rules.matrices import (
     as_stack,
     check_real,
-    entries,
     matrices_at_once,
     matrix_edges,
     shape_text,
     stack_edges,
 )
+from graphdist.readers.rules.matrix_entries import entries
 from graphdist.readers.rules.numbers import MISSING_FIX
 from graphdist.readers.rules.rows import SIDES
 
@@ -162,6 +162,6 @@ def _two_mode(matrix: Any, options: ReadOptions, rows: Names, columns: Names) ->
     if not (finite := np.isfinite(weights)).all() and options.missing != "zero":
         raise InputError(f"node {nodes[sources[finite.argmin()]]} has a weight that is NaN or infinite; {MISSING_FIX}")
     direction = Direction.DIRECTED if options.directed else Direction.SYMMETRIC
-    kinds = {"diagonal": Diagonal.EMPTY, "positional": True} if rows is None and columns is None else {}
-    edges = sources[finite], targets[finite], weights[finite]
-    return Edges.of_one_graph(pa.array(nodes, pa.string()), *edges, direction, detail="two modes", **kinds)
+    kept = sources[finite], targets[finite], weights[finite]
+    edges = Edges.of_one_graph(pa.array(nodes, pa.string()), *kept, direction, detail="two modes")
+    return edges if rows or columns else replace(edges, diagonal=Diagonal.EMPTY, positional=True)

@@ -13,8 +13,8 @@ from graphdist.graphs.graph import NARROW_NODES, Graph, edge_keys, key_ends
 from graphdist.graphs.ids import id_positions
 from graphdist.readers.edges import Diagonal, Direction, Edges
 from graphdist.readers.options import ReadOptions
-from graphdist.readers.rules.alignment import Origin
 from graphdist.readers.rules.merging import Weights, merge_rows
+from graphdist.readers.rules.origins import Origin
 from graphdist.readers.rules.weights import apply_weight_rules
 
 # What a node number maps to if it is not used, or if --missing drop-nodes has left the node out.

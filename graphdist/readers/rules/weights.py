@@ -1,16 +1,13 @@
 """The options that choose among a graph's edges and transform their weights."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from graphdist.graphs.graph import Graph
 from graphdist.numerics.ranks import average_ranks
 from graphdist.readers.options import ReadOptions
-
-
-def has_weight_rules(options: ReadOptions) -> bool:
-    """Say whether the options may change the weights or the edges that a matrix has."""
-    choices = options.self_loops, options.negative, options.threshold, options.density, options.weights
-    return choices != ("keep", "split", None, None, "raw") or options.missing == "drop-nodes"
 
 
 def needs_whole_graph(options: ReadOptions) -> bool:
@@ -23,7 +20,7 @@ def apply_weight_rules(graph: Graph, options: ReadOptions) -> Graph:
     if options.self_loops == "drop":
         graph = graph.without_loops()
     if graph.weights is not None and options.negative != "split":
-        graph = graph.with_weights(np.abs(graph.weights) if options.negative == "abs" else np.maximum(graph.weights, 0))
+        graph = graph.with_weights(with_negative_rule(graph.weights, options))
     if options.threshold is not None:
         graph = graph.select(np.abs(graph.values) >= options.threshold)
     if options.density is not None:
@@ -42,6 +39,12 @@ def apply_weight_rules(graph: Graph, options: ReadOptions) -> Graph:
         case "binary":
             sizes = np.ones(len(sizes))
     return graph.with_weights(signs * sizes)
+
+
+def with_negative_rule(weights: NDArray[Any], options: ReadOptions) -> NDArray[Any]:
+    if options.negative == "split":
+        return weights
+    return np.abs(weights) if options.negative == "abs" else np.maximum(weights, 0)
 
 
 def _strongest(graph: Graph, density: float) -> Graph:

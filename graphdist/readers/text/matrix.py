@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -15,9 +14,9 @@ from graphdist.readers.edges import BadRow, Edges
 from graphdist.readers.files import Source, split_name
 from graphdist.readers.options import ReadOptions
 from graphdist.readers.rules.arrays import array_graphs
-from graphdist.readers.rules.columns import is_header, plain
+from graphdist.readers.rules.columns import is_header
 from graphdist.readers.rules.matrices import matrix_edges
-from graphdist.readers.rules.numbers import MISSING, as_numbers
+from graphdist.readers.rules.numbers import as_numbers
 from graphdist.readers.text.lines import (
     DELIMITERS,
     SAMPLE_LINES,
@@ -29,21 +28,13 @@ from graphdist.readers.text.lines import (
     split_fields,
     text_lines,
 )
+from graphdist.readers.text.margins import Margins, are_names, counts_up, find_margins, is_top, is_value
 from graphdist.readers.text.number_grid import number_grid
 
 _EDGE_EXTENSIONS = (".edges", ".edgelist", ".edge", ".el", ".ncol")
 # A square of numbers this wide is a matrix, whatever else is beside it.
 _PLAIN_WIDTH = 8
 _PLAIN_TOP = re.compile(rb"(?P<comments>(?:[#%].*\n)*)(?P<number> *[-+.0-9]| *(?i:nan|inf)\b)?")
-
-
-class _Margins(NamedTuple):
-    """The names around a matrix."""
-
-    names: Sequence[str] | None = None
-    order: list[int] | None = None  # of the rows, that makes them match the columns
-    top: int = 0  # rows of names
-    left: int = 0  # columns of names
 
 
 def text_form(sample: Sample, source: Source, options: ReadOptions, square: str | None) -> str:
@@ -61,10 +52,10 @@ def evident_form(sample: Sample, source: Source, options: ReadOptions) -> str | 
         return "matrix"
     first, *rest = rows = _trimmed(_without_title(list(sample.rows.values()), sample.width))
     width, labels = len(rows[-1]), [row[0] for row in rest]
-    numeric = [_is_value(field) for row in rest for field in row[1:]]
-    if len(set(labels)) == len(rest) > 1 and set(labels) <= set(first[1 - width :]) and all(numeric) and _is_top(rows):
+    numeric = [is_value(field) for row in rest for field in row[1:]]
+    if len(set(labels)) == len(rest) > 1 and set(labels) <= set(first[1 - width :]) and all(numeric) and is_top(rows):
         # pandas also numbers the rows and columns of two or three edges like this.
-        numbered = width <= 4 and _counts_up(labels) and all(_is_whole(field) for row in rest for field in row[1:3])
+        numbered = width <= 4 and counts_up(labels) and all(_is_whole(field) for row in rest for field in row[1:3])
         return None if numbered and not _is_mirrored([row[1:] for row in rest]) else "matrix"
     if not rest or any(is_header(row, options) for row in sample.rows.values()):
         return "edges"
@@ -73,9 +64,9 @@ def evident_form(sample: Sample, source: Source, options: ReadOptions) -> str | 
         nearly_square = min(width - 2, SAMPLE_LINES // 2) <= len(rows) <= width + 1
         is_table = nearly_square or (options.bipartite and width > 4)
         return "matrix" if is_table and sum(numeric) > 0.7 * len(numeric) else "edges"
-    named = options.header or not any(map(_is_value, first)) or (_counts_up(first) and len(rest) == width == 3)
+    named = options.header or not any(map(is_value, first)) or (counts_up(first) and len(rest) == width == 3)
     cells = rest if named else rows
-    if len(cells) != width or not all(len(row) == width and all(map(_is_value, row)) for row in cells):
+    if len(cells) != width or not all(len(row) == width and all(map(is_value, row)) for row in cells):
         return "edges"
     if not all(_is_whole(field) for row in cells for field in row[:2]):
         return "matrix"
@@ -146,12 +137,12 @@ def _plain_named_matrix(lines: list[bytes], delimiter: str, width: int, options:
 
 
 @lru_cache(maxsize=4)
-def _plain_margins(header: bytes, labels: tuple[bytes, ...], delimiter: str, width: int) -> _Margins | None:
+def _plain_margins(header: bytes, labels: tuple[bytes, ...], delimiter: str, width: int) -> Margins | None:
     """Judge the names of a matrix that has no empty cell. The files of a collection mostly have the same."""
     with suppress(InputError):
         first, values = split_fields(decode(header).rstrip("\r"), delimiter), ["1"] * (width - 1)
         starts = [split_fields(decode(label), delimiter) for label in labels] or [["1"]] * width
-        margins = _margins([first, *(start + values for start in starts)], header=None)
+        margins = find_margins([first, *(start + values for start in starts)], header=None)
         if margins.top and len(margins.names or ()) == len(starts) and bool(margins.left) == bool(labels):
             return margins
     return None
@@ -161,7 +152,7 @@ def _square_matrix(lines: list[str], delimiter: str, options: ReadOptions) -> Ed
     rows, skipped = _trimmed([split_fields(line, delimiter) for line in lines]), 0
     if _is_connectogram(rows):
         rows, skipped = [row[1:] for row in rows[1:]], 1
-    names, order, top, left = _margins(rows, options.header) if len(rows) > 1 else _Margins()
+    names, order, top, left = find_margins(rows, options.header) if len(rows) > 1 else Margins()
     n = len(rows) - top
     for number, row in enumerate(rows[top:], skipped + top):
         if len(row) - left != n:
@@ -188,8 +179,8 @@ def _table(
     """Read a rectangle of numbers, and the names of its rows and of its columns if it has them."""
     first, last = (split_fields(line, delimiter) for line in (lines[0], lines[-1]))
     names = first[1:] if not first[0] else first
-    has_header = len(lines) > 1 and (_are_names(names) or not first[0]) if options.header is None else options.header
-    has_labels = not _is_value(last[0]) or (has_header and (not first[0] or len(first) == len(last) - 1))
+    has_header = len(lines) > 1 and (are_names(names) or not first[0]) if options.header is None else options.header
+    has_labels = not is_value(last[0]) or (has_header and (not first[0] or len(first) == len(last) - 1))
     top, left = (1 if has_header else 0), (1 if has_labels else 0)
     body, labels = lines[top:], None
     if has_labels:
@@ -219,53 +210,12 @@ def _numbers(cells: list[list[str]], delimiter: str, rows_before: int) -> NDArra
         raise BadRow(rows_before + bad.row // width, bad.cause) from None
 
 
-def _margins(rows: list[list[str]], header: bool | None) -> _Margins:
-    """Find the names of a square matrix. `header` is what the user says of its first row, if anything."""
-    first, width, labels = rows[0], len(rows[-1]), [row[0] for row in rows]
-    if len(rows) == width + 1 and first[0] and (_are_names(first) if header is None else header):
-        return _Margins(first, top=1)
-    if len(rows) == width - 1 and first[0] and _are_names(labels):
-        return _Margins(labels, left=1)
-    if not (_is_top(rows) if header is None else header):
-        return _Margins()
-    labels, names = labels[1:], first[1 - width :]
-    if sorted(labels) == sorted(names):
-        order = None if labels == names else np.argsort(labels)[np.argsort(np.argsort(names))].tolist()
-        return _Margins(names, order, top=1, left=1)
-    if len(labels) == len(names):
-        # R respells column names: `Left Insula` as `Left.Insula`, and 7 as `X7` or `V7`.
-        spellings = zip(map(plain, labels), map(plain, names), strict=True)
-        if _counts_up(names) or all(name in (label, f"x{label}", f"v{label}") for label, name in spellings):
-            return _Margins(labels, top=1, left=1)
-        if _counts_up(labels):
-            return _Margins(names, top=1, left=1)
-    odd = min(set(labels) ^ set(names), default=labels[0])
-    raise InputError(
-        f"its rows and its columns have different names, such as {odd!r}; give both the same, or add --bipartite"
-    )
-
-
 def _is_mirrored(cells: list[list[str]]) -> bool:
     """Say whether the fields are square and symmetric, with one value all along the diagonal."""
     if any(len(row) != len(cells) for row in cells):
         return False
     columns = [list(column) for column in zip(*cells, strict=True)]
     return cells == columns and len({row[place] for place, row in enumerate(cells)}) == 1
-
-
-def _is_top(rows: list[list[str]]) -> bool:
-    """Say whether the first row names the columns, beside a corner that is above the names of the rows."""
-    first, width = rows[0], len(rows[-1])
-    names = first[1 - width :]
-    if len(first) == width - 1 or not any(map(is_number, names)):
-        return any(names) and (_are_names(names) or all(map(str.isdecimal, names)))
-    blank_diagonal = not any(row[place] for place, row in enumerate(rows) if place < len(row))
-    distinct = len(set(names)) == len(names) and all(name.isdecimal() or not _is_value(name) for name in names)
-    return distinct and not blank_diagonal and (not first[0] or not _is_value(first[0]))
-
-
-def _are_names(fields: list[str]) -> bool:
-    return _counts_up(fields) or sum(not _is_value(field) for field in fields) > len(fields) / 2
 
 
 def _refuse_numbered_margins(matrix: NDArray[np.float64], options: ReadOptions) -> None:
@@ -281,15 +231,6 @@ def _is_whole(field: str) -> bool:
     return is_number(field) and field.isascii() and float(field.replace(",", ".")).is_integer() and field[0] != "-"
 
 
-def _counts_up(fields: list[str]) -> bool:
-    """Say whether the fields count from 0 or 1, as the row numbers of pandas and R do."""
-    return any(fields == [str(first + place) for place in range(len(fields))] for first in (0, 1))
-
-
-def _is_value(field: str) -> bool:
-    return field in MISSING or is_number(field)
-
-
 def _trimmed(rows: list[list[str]]) -> list[list[str]]:
     """Drop the empty field that a delimiter at the end of every line makes."""
     return [row[:-1] for row in rows] if all(len(row) > 2 and not row[-1] for row in rows) else rows
@@ -298,6 +239,6 @@ def _trimmed(rows: list[list[str]]) -> list[list[str]]:
 def _without_title(rows: list[list[str]], width: int) -> list[list[str]]:
     for place, row in enumerate(rows):
         alone = width > 2 and sum(map(bool, row)) == 1
-        if all(map(_is_value, row)) or not (alone or len(row) not in (width, width - 1)):
+        if all(map(is_value, row)) or not (alone or len(row) not in (width, width - 1)):
             return rows[place:]
     return rows

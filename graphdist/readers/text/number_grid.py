@@ -18,7 +18,7 @@ def number_grid(text: bytes, delimiter: str) -> NDArray[np.float64] | None:
     if delimiter != " ":
         is_delimiter = content == ord(delimiter)
         is_gap[1:-1] |= is_delimiter
-        delimiters = np.count_nonzero(is_delimiter)
+        delimiters = int(np.count_nonzero(is_delimiter))
     # These are the start and the end of each number in turn.
     bounds = np.flatnonzero(is_gap[1:] != is_gap[:-1]).astype(np.int32)
     at_line_ends = bounds.searchsorted((content == ord("\n")).nonzero()[0].astype(np.int32), side="right")
