@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from graphdist.analysis.codes import Codes, Floats, encode
+from graphdist.analysis.codes import Floats
 from graphdist.analysis.labels.model import Model
 from graphdist.analysis.labels.variables import Variable, Variables, volume_of
 from graphdist.analysis.matrix.space import sampling_order
@@ -94,11 +94,6 @@ class AnalysisInput:
 
     def name(self, graph: str) -> str:
         return self.names.get(graph, graph)
-
-    def groups(self, name: str) -> tuple[Codes, list[str]]:
-        """A label column over the analyzed graphs, and the name of each code."""
-        values = self.labels[name].to_pylist()
-        return encode(values[row] for row in self.analyzed.tolist())
 
     def column(self, name: str) -> Floats:
         return self.graphs[name].to_numpy().astype(np.float64)

@@ -54,7 +54,7 @@ def analyze_run(engine: Engine, run: Run, options: AnalysisOptions) -> Analysis:
     progress = engine.progress
     check_options(options, run.graphs, run.labels)
     collection = AnalysisInput(run.graphs, run.labels, run.compared, options, bool(run.manifest.settings.get("band")))
-    report = None if options.no_report else Report(run, collection)
+    report = None if options.no_report else Report(run, collection, engine)
     studies, verdicts = {}, {}
     with progress.stage("analyze"):
         alerts = find_alerts(run, options) if collection.sequence else None

@@ -11,13 +11,10 @@ from numpy.typing import NDArray
 from graphdist.analysis.anomalies.outliers import neighbors_needed
 from graphdist.analysis.anomalies.summary import WindowExplanation
 from graphdist.analysis.explain.edge_changes import edge_changes
-from graphdist.analysis.explain.effects import Effects, listed_entries
+from graphdist.analysis.explain.effects import listed_entries
 from graphdist.analysis.explain.explanation import COMPONENT_THRESHOLD, EdgeShift, Explanation, NodeShare, Side
 from graphdist.analysis.explain.node_terms import Rows, excess_terms
-from graphdist.analysis.labels.model import Model
-from graphdist.analysis.labels.variables import Variable
 from graphdist.analysis.summary import LABEL
-from graphdist.distances.graph_set import GraphSet
 from graphdist.distances.pairwise import distance_matrix
 from graphdist.distances.rows import node_rows
 from graphdist.engines.engine import Engine
@@ -100,25 +97,6 @@ def against_references(
         for edge, change in zip(edges, changes, strict=True):
             edge.weight_a, edge.weight_b = change.first, change.second
         yield position, ranked_nodes(run, terms, top_nodes), edges
-
-
-def nodes_behind(
-    run: Run, spec: str, position: int, references: Sequence[int], top: int | None = None
-) -> list[NodeShare]:
-    return next(against_references(run, spec, {position: references[:REFERENCES]}, 1, top))[1] if references else []
-
-
-def nodes_between(run: Run, spec: str, first: Any, second: Any, top: int | None = None) -> list[NodeShare]:
-    from graphdist.engines.embedded.engine import EmbeddedEngine
-
-    engine, (measure, frame), loaded = EmbeddedEngine(), run.measure(spec), dict(run.load_graphs([*first, *second]))
-    graphs = GraphSet.in_memory(engine, [loaded[position] for position in (*first, *second)])
-    sides = Variable("", np.repeat([0, 1], [len(first), len(second)]), ["a", "b"])
-    design = Model().design(sides, np.arange(len(loaded)))
-    assert design is not None
-    effect, p = Effects.of(engine, graphs, frame, design).nodes(measure)
-    nodes = zip(ranked_nodes(run, effect, top), np.argsort(-effect, kind="stable"), strict=False)
-    return [replace(node, effect=float(effect[k]), p=float(p[k])) for node, k in nodes]
 
 
 def _explain_graph(run: Run, spec: str, one: Selection, other: Selection, top: int) -> Explanation:
