@@ -17,6 +17,7 @@ from graphdist.analysis.anomalies.summary import AlertSummary, Incident, Step
 from graphdist.analysis.anomalies.timeline import Timeline
 from graphdist.analysis.anomalies.verdicts import Verdicts, find_episodes
 from graphdist.analysis.summary import LISTED_FLAGS
+from graphdist.readers.labels.resolve import graph_names
 from graphdist.runs.run import Run
 from graphdist.workflows.windows import Subject, compare_with_baselines, cycles_of, graphs_in_order, volume_noun
 
@@ -52,7 +53,7 @@ def find_alerts(run: Run, options: SequenceOptions) -> Alerts:
         incidents=list(_incidents(table)),
         steps=_ranked_steps(scores, ids) if scores.timeline.filled.sum() < _SHORT_SEQUENCE else [],
     )
-    sentences = list(findings(summary, len(ids), ids[-1].as_py()))
+    sentences = list(findings(summary, len(ids), ids[-1].as_py(), graph_names(run.graphs, run.labels)))
     return Alerts(table, summary, sentences, {spec: scores.verdicts(spec) for spec in run.specs})
 
 

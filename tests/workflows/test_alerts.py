@@ -59,7 +59,7 @@ def test_alerts_say_what_happened(cli, tmp_path):
     }
     hijack, outage, drop, shuffle = found.description
     touching = stack[30, 17].sum() + stack[30, :, 17].sum() - stack[30, 17, 17]
-    assert hijack.startswith(f"A burst at 17 to {touching:.0f} events, from about ")
+    assert hijack.startswith(f"A burst at node 17, to {touching:.0f} events, from about ")
     assert found.nodes.iloc[0].tolist() == ["17"]
     assert outage == "A drop to no events, from about 1,500." and outage in printed
     assert drop.startswith("A drop to 8 events, from about 1,500")
@@ -110,4 +110,3 @@ def test_a_band_gives_the_alerts_and_change_points_of_a_full_run(cli, tmp_path):
     for name in ("alerts", "anomalies"):
         pd.testing.assert_frame_equal(table(band, name), table(full, name), atol=1e-3)
     assert len(pd.read_parquet(band / "distances")) < 3 * 60 * len(stack)
-    assert "--band" in cli("analyze", band, "--period", "100h", code=2).err

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from graphdist.analysis.anomalies.cycles import Cycle, candidate_cycles, no_cycle
 from graphdist.analysis.codes import Floats
 from graphdist.analysis.matrix.distances import Distances
-from graphdist.errors import UsageError
+from graphdist.errors import InputError
 
 # The number of predecessors in a row, and at the same phase of a short and of a long cycle.
 _IN_A_ROW, _IN_SHORT_CYCLE, _IN_LONG_CYCLE = 47, 10, 5
@@ -48,10 +48,7 @@ def gather_bands(distances: Distances, filled: NDArray[np.bool_], cycles: Sequen
         counts = np.unique_counts(cycle.phase[filled]).counts
         needed = sum(np.maximum(counts - lag, 0).sum() for lag in range(1, _depth(cycle) + 1))
         if np.count_nonzero(~np.isnan(bands[cycle.name])) < needed:
-            raise UsageError(
-                "the run does not hold the pairs that this analysis needs, as --band keeps only those of its own "
-                "--period; start again with run --overwrite and this --period"
-            )
+            raise InputError("some distances of this sequence are missing; start again with run --overwrite")
     return bands
 
 

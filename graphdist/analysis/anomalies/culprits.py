@@ -65,5 +65,5 @@ def find_changes(
     nodes = nodes.take(np.array(list(dict.fromkeys([*first, *ranked[:_MOST_NODES]]))[:_MOST_NODES], np.intp))
 
     changed = np.flatnonzero(change > 0)
-    elsewhere = ~np.isin(edges.ends[changed], nodes.ends).any(axis=1)
-    return nodes, edges.take(changed[np.lexsort((-change[changed], elsewhere))])
+    named_ends = np.isin(edges.ends[changed], nodes.ends).sum(axis=1)
+    return nodes, edges.take(changed[np.lexsort((-change[changed], -named_ends))])

@@ -148,7 +148,7 @@ def _judge_rarity(active: NDArray[np.intp], step: int, habits: NDArray[Any], typ
     for node in active:
         sent = habits[node, _SENT]
         if sent["now"] > 0:
-            size = sent["squares"] ** 0.25
+            size = np.sqrt(np.sqrt(sent["squares"]))
             surprise = size * np.log(step / (sent["count"] + 0.5))
             squares, sizes, senders, sent["squares"] = squares + surprise**2, sizes + size, senders + 1, 0
             if surprise > largest:
@@ -164,21 +164,25 @@ def _judge_excess(active: NDArray[np.intp], unit: float, habits: NDArray[Any], f
     """Compare the nodes with their habits, and update those. `unit` is the weight of one event."""
     squares, ratios = np.zeros(len(active)), np.empty(len(active))
     for kind in range(3):
-        count = 0
+        count = higher = 0
         for node in active:
             habit = habits[node, kind]
             if habit["now"] > 0 and habit["count"] >= _FEWEST_GRAPHS:
                 ratios[count] = np.sqrt(habit["now"]) / habit["mean"]
+                higher += ratios[count] > 1
                 count += 1
         # What most nodes do together is a matter of volume.
-        tide = max(np.median(ratios[:count]), 1) if count >= _FEWEST_NODES else 1.0
+        tide = max(np.median(ratios[:count]), 1) if _FEWEST_NODES <= count <= 2 * higher else 1.0
         for place, node in enumerate(active):
             habit = habits[node, kind]
             if habit["now"] == 0:
                 continue
             deviation, habit["now"] = np.sqrt(habit["now"]) - habit["mean"], 0
             if habit["count"] >= _FEWEST_GRAPHS:
-                floor = max(_STRANGER_SPREAD if kind == _STRANGERS else np.sqrt(unit) / 2, _SMALLEST_RELATIVE_SPREAD * habit["mean"])
+                floor = max(
+                    _STRANGER_SPREAD if kind == _STRANGERS else np.sqrt(unit) / 2,
+                    _SMALLEST_RELATIVE_SPREAD * habit["mean"],
+                )
                 spread = max(np.sqrt(habit["variance"]), floor) * (1 + 2 / habit["count"])
                 squares[place] += max((deviation - (tide - 1) * habit["mean"]) / (tide * spread) - _ORDINARY, 0) ** 2
                 deviation = min(max(deviation, -_CLIP * spread), _CLIP * spread)

@@ -1,9 +1,9 @@
 """Say in words what happened in a window, and what the alerts of a sequence come to."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from graphdist.analysis.anomalies.summary import AlertSummary, Incident, NodeChange
+from graphdist.analysis.anomalies.summary import AlertSummary, NodeChange
 from graphdist.analysis.wording import counted, listed
 
 _NAMED = 3
@@ -37,7 +37,7 @@ def describe_volume(reason: str, amounts: Amounts, nodes: Sequence[NodeChange]) 
 
 def describe_node(node: NodeChange, noun: str | None, new_edges: int) -> str:
     strangers = f", with {new_edges:,} edges that the baseline lacks" if new_edges > 1 else ""
-    return f"A burst at {node.name or node.node} to {Amounts(node.weight, node.usual, noun)}{strangers}."
+    return f"A burst at node {node.name or node.node}, to {Amounts(node.weight, node.usual, noun)}{strangers}."
 
 
 def describe_structure(spec: str, ratio: float, nodes: Sequence[NodeChange]) -> str:
@@ -52,38 +52,33 @@ def describe_ordinary(amounts: Amounts, scored: bool) -> str:
     return f"No alert: {amounts}." if scored else "Not scored: too few earlier graphs can be compared with it."
 
 
-def findings(summary: AlertSummary, graphs: int, latest: str) -> Iterator[str]:
-    """`graphs` is the length of the sequence, and `latest` the id of its last graph."""
+def findings(summary: AlertSummary, graphs: int, latest: str, names: Mapping[str, str]) -> Iterator[str]:
+    """`graphs` is the length of the sequence, and `latest` the id of its last graph. Ids are shown by their `names`."""
+
+    def span(*ids: str) -> str:
+        return " to ".join(names.get(graph, graph) for graph in ids)
+
     if not summary.scored:
         yield "No graph could be scored for anomalies: a score needs at least eight earlier graphs with edges."
     else:
         verdict = {0: "none of them is", 1: "one of them is"}.get(summary.flagged, f"{summary.flagged:,} of them are")
         yield f"{summary.scored:,} of the {graphs:,} graphs had enough history to be scored, and {verdict} anomalous."
-    yield from map(_incident, summary.incidents[:_NAMED])
-    yield from (
-        f"The latest graph is part of this. {_incident(each)}"
-        for each in summary.incidents[_NAMED:]
-        if each.last == latest
-    )
+    for rank, incident in enumerate(summary.incidents):
+        if rank < _NAMED or incident.last == latest:
+            stretch = f"{span(incident.first, incident.last)} ({incident.graphs:,} graphs), most of all "
+            yield f"{stretch if incident.graphs > 1 else ''}{span(incident.graph)}: {incident.description}"
     if summary.steps:
-        steps = [f"{step.previous} to {step.graph} ({step.ratio:.1f})" for step in summary.steps[:_NAMED]]
+        steps = [f"{span(step.previous, step.graph)} ({step.ratio:.1f})" for step in summary.steps[:_NAMED]]
         yield f"In hindsight, the largest steps, as multiples of the median step, are {listed(steps)}."
     if summary.cycle in _CYCLES:
         yield f"The graphs follow {_CYCLES[summary.cycle]}."
-
-
-def _incident(incident: Incident) -> str:
-    if incident.graphs == 1:
-        return f"{incident.graph}: {incident.description}"
-    stretch = f"{incident.first} to {incident.last} ({incident.graphs:,} graphs)"
-    return f"{stretch}, most of all {incident.graph}: {incident.description}"
 
 
 def _where(nodes: Sequence[NodeChange]) -> str:
     names = [node.name or node.node for node in nodes]
     if len(names) > _NAMED:
         return f", spread over nodes such as {listed(names[:_NAMED])}"
-    return f", mostly at {listed(names)}" if names else ""
+    return f", mostly at {'node' if len(names) == 1 else 'nodes'} {listed(names)}" if names else ""
 
 
 def _rounded(value: float, digits: int) -> str:

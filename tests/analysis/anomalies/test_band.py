@@ -6,7 +6,7 @@ import pytest
 from graphdist.analysis.anomalies.band import band_pairs, gather_bands
 from graphdist.analysis.anomalies.cycles import candidate_cycles
 from graphdist.analysis.matrix.distances import Distances, Pairs
-from graphdist.errors import UsageError
+from graphdist.errors import InputError, UsageError
 
 
 def catalogue(count, window="1D", timezone="UTC"):
@@ -26,7 +26,7 @@ def test_the_listed_pairs_are_the_distances_to_the_predecessors(window, period):
             earlier = [k for k in range(graph)[::-1] if filled[k] and cycle.phase[k] == cycle.phase[graph]][: len(row)]
             assert row[~np.isnan(row)].tolist() == (matrix[earlier, graph].tolist() if filled[graph] else [])
     assert len(set(zip(first, second, strict=True))) == len(first) < 64 * 300
-    with pytest.raises(UsageError, match="--band"):
+    with pytest.raises(InputError, match="missing"):
         gather_bands(Distances(300, lambda: iter(parts[1:])), filled, cycles)
 
 
