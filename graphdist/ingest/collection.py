@@ -13,7 +13,8 @@ from graphdist.engines.engine import Data, Engine
 from graphdist.errors import InputError
 from graphdist.graphs.ids import IdList
 from graphdist.ingest.fragments import STACKED, WHOLE_FILE, Note
-from graphdist.ingest.logs.update import LogUpdate, StoredLog, UpdatedLog
+from graphdist.ingest.logs.reading import LogReading, StoredLog
+from graphdist.ingest.logs.update import LogUpdate, UpdatedLog
 from graphdist.ingest.packing import indexed_pieces, pack_graphs
 from graphdist.ingest.reading import ReadPlan, table_fragments
 from graphdist.ingest.stored_ids import with_stored_ids
@@ -71,16 +72,16 @@ def ingest(
         sources, skipped = list_sources(store, inputs, options.include)
         others = {store.absolute(path) for path in (options.nodes, *aside) if path}
         sources = [source for source in sources if source.path not in others] or sources
-        update = LogUpdate(engine, sources, options, log) if windows else None
+        events = LogReading((store, sources), options, log) if windows else None
 
         def read(chosen: ReadOptions) -> _Fragments:
-            if update:
-                plan = ReadPlan(engine, update.sources, chosen, update.unended_lines)
+            if events:
+                plan = ReadPlan(engine, events.sources, chosen, events.unended_lines)
             else:
                 plan = ReadPlan(engine, dict(enumerate(sources)), chosen)
             return _surveyed(engine, plan.fragments(), plan.check)
 
-        collection = _collection(engine, read, options, earlier, update, skipped, nodes)
+        collection = _collection(engine, read, options, earlier, events, skipped, nodes)
     folders = _folders(collection.graphs["source"], [store.absolute(path).removeprefix("file:") for path in inputs])
     collection = replace(collection, graphs=collection.graphs.append_column("folder", folders))
     return collection if log else _without_log(engine, collection)
@@ -104,8 +105,8 @@ def ingest_table(
     def read(chosen: ReadOptions) -> _Fragments:
         return _surveyed(engine, table_fragments(engine, data, chosen), lambda notes: None)
 
-    update = LogUpdate(engine, None, options, None) if windows else None
-    return _without_log(engine, _collection(engine, read, options, earlier, update, [], nodes))
+    events = LogReading(None, options, None) if windows else None
+    return _without_log(engine, _collection(engine, read, options, earlier, events, [], nodes))
 
 
 def graph_order(graphs: pa.Table) -> NDArray[Any]:
@@ -131,24 +132,25 @@ def _collection(
     read: Callable[[ReadOptions], _Fragments],
     options: ReadOptions,
     earlier: Earlier | None,
-    update: LogUpdate | None,
+    events: LogReading | None,
     skipped: list[str],
     declared: Sequence[str] | None,
 ) -> Collection:
-    fragments, survey = read(update.options if update else options)
+    fragments, survey = read(events.options if events else options)
     try:
         # Reading again is the one way to keep the nodes of events that are left out from the index too.
-        if update and not update.take_in(survey):
+        if events and not events.take_in(survey):
             engine.release(fragments)
-            fragments, survey = read(update.options)
+            fragments, survey = read(events.options)
+            events.count(survey)
         stored = earlier.graphs if earlier else None
-        named = None if update else named_graphs(survey, stored["graph"].to_pylist() if stored else [])
+        named = None if events else named_graphs(survey, stored["graph"].to_pylist() if stored else [])
         if options.nodes:
             declared = read_node_set(engine.store, options.nodes, set(survey.nodes.to_pylist()), options.encoding)
         precedent = earlier and (earlier.precedent or Precedent.of_run(earlier.nodes, earlier.directed, stored))
         nodes, directed, restored, dropped = align(survey.origins, survey.nodes, precedent, declared, options)
         pieces = indexed_pieces(engine, fragments, nodes, restored)
-        log = update.merge(survey, engine.persist(pieces)) if update else None
+        log = LogUpdate(engine, events).merge(engine.persist(pieces)) if events else None
         graphs = log.graphs if log else named
         assert graphs is not None
         packed, facts = pack_graphs(engine, log.pieces if log else pieces, graphs, nodes, directed, options)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from graphdist.engines.engine import Batches, Data, Engine
 from graphdist.engines.lookup import lookup_table
 from graphdist.ingest.logs.logbook import Logbook
-from graphdist.ingest.logs.update import StoredLog
+from graphdist.ingest.logs.reading import StoredLog
 from graphdist.ingest.packing import PIECES
 from graphdist.runs import layout
 from graphdist.runs.run import Run

@@ -135,7 +135,7 @@ def nights(tmp_path, cli):
     [
         ([{"copy.csv": MORNING}], {"01": 12}),
         ([{"app.csv.gz": gzip.compress(MORNING.encode())}, {"app.csv": None}], {"01": 12}),
-        ([{"backup.csv": HEADER + hours(1, 0, 5)}], {"01": 12}),
+        ([{"backup.csv": HEADER + hours(1, 0, 5)}, {"backup.csv": HEADER + hours(1, 0, 6)}], {"01": 12}),
         (
             [{"b.csv": HEADER + hours(2, 0, 3), "b.csv.gz": gzip.compress((HEADER + hours(2, 0, 5)).encode())}],
             {"01": 12, "02": 5},

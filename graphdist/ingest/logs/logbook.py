@@ -45,6 +45,7 @@ class SeenFile(msgspec.Struct, omit_defaults=True):
     has_events: bool = True
     read_again: bool = False  # some of its rows are waiting
     ends_lines: bool = False  # its last line has had a line end, so one without is not finished
+    latest: int | None = None  # the time of its last event
     table: str = ""  # the Delta table that it is a part of
 
 
