@@ -30,7 +30,7 @@ BATCH_ROWS = 1 << 20
 # A graph that is packed alone is not copied, which from this size saves more than another batch costs.
 _LONE_EDGES = 1 << 16
 # So many rows of small graphs are merged together, and so many cells are counted; more would leave the cache.
-_ROWS_TOGETHER, _CELLS_TOGETHER = 1 << 16, 1 << 17
+_ROWS_TOGETHER, _CELLS_TOGETHER = 1 << 16, 1 << 19
 _NO_NODES = np.empty(0, np.int32)
 
 

@@ -15,7 +15,7 @@ MEASURES = ("correlation", "ged,deltacon,sfe")
 SIZES = dict.fromkeys(forms.MATRIX_FORMS, ("100x100", "600x200")) | dict.fromkeys(
     forms.EDGE_FORMS, ("100x100", "800x250")
 )
-SIZES["graphml"] = ("30x100", "200x200")
+SIZES["graphml"] = ("30x100", "150x200")
 _LARGEST_GAP = 2e-3
 _SLOW_SECONDS, _SLOW_RATIO, _LAG_SECONDS = 5, 2, 0.5
 

@@ -24,9 +24,9 @@ from graphdist.readers.options import ReadOptions
 from graphdist.readers.rules.matrix_cells import read_by_cells
 from graphdist.readers.rules.matrix_entries import read_by_entries
 
-# Small matrices are checked together, in runs that stay in the processor's cache.
-_CELLS_AT_ONCE = 1 << 17
-_THREADED_CELLS, _RUNS_PER_TASK = 1 << 22, 8
+# Matrices are checked together, so that threads seldom wait for the GIL, in runs that stay in the last cache.
+_CELLS_AT_ONCE = 1 << 20
+_THREADED_CELLS = 1 << 22
 
 
 def matrix_edges(matrix: Any, options: ReadOptions, names: Sequence[str] | None = None) -> Edges:
@@ -55,25 +55,20 @@ def stack_edges(
     step = matrices_at_once(shape[0]) if is_uniform else 1
 
     def read(first: int) -> list[Edges]:
-        block, parts = stack[first : first + step * _RUNS_PER_TASK], []
-        if isinstance(block, np.ndarray) and block.strides[0] == block.itemsize:
+        run, parts = stack[first : first + step], []
+        if isinstance(run, np.ndarray) and run.strides[0] == run.itemsize:
             # With the graphs on the last axis in memory, one matrix alone would touch the whole stack.
-            block = block.copy(order="K")
-        for start in range(0, len(block), step):
-            run = block[start : start + step]
-            if len(run) > 1 and (
-                edges := read_by_cells(np.asarray(run), _nodes(shape[0], names), names is None, options)
-            ):
-                parts.append(edges)
-                continue
-            for place, matrix in enumerate(run, first + start):
-                try:
-                    parts.append(matrix_edges(matrix, options, names))
-                except InputError as error:
-                    raise InputError(f"graph {name_of(place)}: {error}") from None
+            run = run.copy(order="K")
+        if len(run) > 1 and (edges := read_by_cells(np.asarray(run), _nodes(shape[0], names), names is None, options)):
+            return [edges]
+        for place, matrix in enumerate(run, first):
+            try:
+                parts.append(matrix_edges(matrix, options, names))
+            except InputError as error:
+                raise InputError(f"graph {name_of(place)}: {error}") from None
         return parts
 
-    firsts = range(0, len(stack), step * _RUNS_PER_TASK)
+    firsts = range(0, len(stack), step)
     if not is_uniform or len(stack) * prod(shape) < _THREADED_CELLS:
         yield from chain.from_iterable(map(read, firsts))
         return
