@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from graphdist.analysis.anomalies.outliers import neighbors_needed
+from graphdist.analysis.anomalies.sequence import REFERENCES
 from graphdist.analysis.anomalies.summary import WindowExplanation
 from graphdist.analysis.explain.edge_changes import edge_changes
 from graphdist.analysis.explain.effects import listed_entries
@@ -26,8 +27,6 @@ from graphdist.workflows.lookup import Selection, find_column, find_graph, selec
 from graphdist.workflows.nearest import nearest
 from graphdist.workflows.windows import explain_windows
 
-# The most graphs that a single graph is set against.
-REFERENCES = 5
 # Embeddings with this many entries in all are kept, as nearby graphs share their references.
 _EMBEDDED_ENTRIES = 1 << 24
 
