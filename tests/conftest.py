@@ -7,7 +7,7 @@ import pytest
 
 from graphdist.cli.main import execute
 from graphdist.engines.embedded.engine import EmbeddedEngine
-from tests.support.s3_server import BUCKET, S3Server, free_ports
+from tests.support.s3_server import BUCKET, S3Server, find_program, free_ports
 
 # On tiny jobs the optimising compiler and a parallel collector cost more than they ever win back.
 QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
@@ -21,7 +21,8 @@ def s3_server(request, tmp_path_factory):
     """
     server = S3Server()
     os.environ.update(server.environment)
-    if not any("s3" in test.fixturenames or "s3" in test.name for test in request.session.items):
+    wanted = any("s3" in test.fixturenames or "s3" in test.name for test in request.session.items)
+    if not (wanted and find_program()):
         yield None
         return
     server.start(tmp_path_factory.mktemp("s3"))
@@ -32,6 +33,8 @@ def s3_server(request, tmp_path_factory):
 @pytest.fixture
 def s3(s3_server):
     """The s3:// path of a folder that does not exist yet."""
+    if not s3_server and not find_program():
+        pytest.skip("there is no S3 server")
     assert s3_server, "a test that asks for this fixture as it runs needs s3 in its name"
     return f"s3://{BUCKET}/{uuid.uuid4().hex}"
 
@@ -71,7 +74,7 @@ def engine(request):
         return EmbeddedEngine()
     from graphdist.engines.spark.job import SparkJobEngine
 
-    return SparkJobEngine(request.getfixturevalue("spark"))
+    return SparkJobEngine(request.getfixturevalue("spark"), owns_workers=True)
 
 
 @dataclass

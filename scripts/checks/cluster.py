@@ -27,7 +27,7 @@ from pyarrow.fs import FileSelector
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.append(str(ROOT))
 
-from tests.support.s3_server import BUCKET, S3Server, free_ports  # noqa: E402
+from tests.support.s3_server import BUCKET, S3Server, find_program, free_ports  # noqa: E402
 
 SPARK = Path(pyspark.__file__).parent
 MEASURE = ["--measure", "simrank"]
@@ -257,6 +257,8 @@ def main():
     parser.add_argument("--archive", type=Path, help="from scripts/pack-env; by default it is built")
     arguments = parser.parse_args()
     trials = arguments.trials or TRIALS
+    if not find_program():
+        sys.exit("this check needs an S3 server")
     with tempfile.TemporaryDirectory() as name, ExitStack() as stack:
         folder, server = Path(name), S3Server()
         archive = (arguments.archive or folder / "environment.tar.gz").resolve()

@@ -22,6 +22,12 @@ def free_ports(count):
         return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
 
 
+def find_program():
+    """Return the server's program, which is installed if need be, or None where it cannot be."""
+    subprocess.run([ROOT / "scripts/install-s3-server"], check=True)
+    return shutil.which("weed") or shutil.which(ROOT / ".s3/bin/weed")
+
+
 class S3Server:
     """Its address is fixed when it is made, so that processes which start before it can be told."""
 
@@ -51,11 +57,9 @@ class S3Server:
 
     def start(self, folder):
         """Serve what the folder holds, and return once a file can be written."""
-        if not shutil.which("weed"):
-            subprocess.run([ROOT / "scripts/install-s3-server"], check=True)
         user = {"name": "test", "credentials": [{"accessKey": _KEY, "secretKey": _SECRET}], "actions": ["Admin"]}
         (folder / "users.json").write_text(json.dumps({"identities": [user]}))
-        command = [shutil.which("weed") or ROOT / ".s3/bin/weed", "server", "-dir=.", "-s3", "-s3.config=users.json"]
+        command = [find_program(), "server", "-dir=.", "-s3", "-s3.config=users.json"]
         command += ["-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3.ip.bind=127.0.0.1", "-master.telemetry=false"]
         command += ["-s3.port.iceberg=0", "-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock"]
         command += ["-master.electionTimeout=300ms", "-master.heartbeatInterval=50ms", "-volume.preStopSeconds=0"]
@@ -63,7 +67,7 @@ class S3Server:
         command += [f"-{name}={port}" for name, port in self._ports.items()]
         with (folder / "server.log").open("a") as log:
             # It would otherwise make seven volumes at once.
-            settings = {"PATH": os.environ["PATH"], "WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}
+            settings = os.environ | {"WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}
             self._process = subprocess.Popen(command, cwd=folder, env=settings, stdout=log, stderr=log)
         deadline = time.monotonic() + 180
         while not self._takes_a_file():
