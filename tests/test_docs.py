@@ -44,6 +44,8 @@ def test_connectomes(follow):
     silhouettes = {spec: round(facts["label_silhouette"], 3) for spec, facts in found.items()}
     assert silhouettes == {"ged": 0.331, "deltacon": 0.307, "correlation": 0.536}
     assert [facts["adjusted_rand_index"] for facts in found.values()] == [1, 1, 1]
+    assert found["ged"]["permanova"]["p"] == 0.001
+    assert names["run"].summary["labels"]["label"]["adjusted_for"] == ["sex"]
     assert names["accuracy"] == 1
 
 
