@@ -22,6 +22,8 @@ class Comparator:
 
     # True if the sum has a term for each entry, so that half of a symmetric matrix is enough.
     entrywise: ClassVar[bool] = False
+    # True if `prepared_rows` only subtracts the empty graph's rows.
+    keeps_rows: ClassVar[bool] = True
     # What the diagonal is multiplied by, so that twice the lower triangle's sum is that of the whole matrix.
     diagonal_scale: ClassVar[float] = 1.0
     # A term is `scale` times a norm of differences, or times its square.
@@ -151,6 +153,7 @@ class Cosine(Comparator):
     """The sum over nodes of 1 − cos, computed as half the squared distance between unit rows."""
 
     scale = 0.5
+    keeps_rows = False
 
     def width(self, width: int, empty_diagonal: float) -> int:
         return width if empty_diagonal else width + 1

@@ -35,7 +35,7 @@ def relative(measure: Measure, matrix: Matrix, form: Form) -> Matrix:
     if isinstance(matrix, NodeBlock):
         return NodeBlock(matrix.nodes, comparator.prepared_rows(matrix.matrix, form.empty_diagonal))
     if isinstance(matrix, Graph):
-        if comparator.entrywise and not form.empty_diagonal and (matrix.directed or form.symmetric):
+        if comparator.keeps_rows and not form.empty_diagonal and (matrix.directed or is_triangular(measure, form)):
             return matrix
         matrix = matrix.dense() if isinstance(matrix, DenseGraph) else matrix.sparse()
     return comparator.prepared_rows(matrix, form.empty_diagonal)

@@ -136,6 +136,16 @@ def test_sfe_follows_the_edges(n, compare):
     )
 
 
+@both_ways
+@pytest.mark.parametrize("n", [2000, 100_000])
+def test_sfe_embeds_many_graphs_at_once_as_it_does_one(n, directed):
+    measure, frame = parse_measure("sfe"), Frame([""] * n, directed)
+    graphs = [graph.with_weights(np.abs(graph.values)) for graph in few_edges(n, 12, directed)[0]]
+    for graph, entries in zip(graphs, measure.embed_each(graphs, frame), strict=True):
+        assert (np.diff(np.int64(entries.keys)) > 0).all()
+        np.testing.assert_allclose(entries.sparse()[:, :2].toarray(), np.column_stack(graph.strengths()[::-1]))
+
+
 def test_dense_cells_of_an_earlier_version_meet_sparse_ones(monkeypatch):
     (graphs, _), engine, measure = few_edges(2000, 12), EmbeddedEngine(), parse_measure("sfe")
     frame, held = Frame([""] * 2000, True), GraphSet.in_memory(engine, graphs)
