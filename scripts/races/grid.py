@@ -13,7 +13,7 @@ import stopwatch
 MEASURES = ("correlation", "ged,deltacon,sfe")
 # Graphs × nodes, small and large.
 SIZES = dict.fromkeys(forms.MATRIX_FORMS, ("100x100", "600x200")) | dict.fromkeys(
-    forms.EDGE_FORMS, ("100x100", "800x250")
+    forms.EDGE_FORMS, ("100x100", "500x250")
 )
 SIZES["graphml"] = ("30x100", "150x200")
 _LARGEST_GAP = 2e-3

@@ -31,6 +31,23 @@ def matrices(form, source):
     return len(paths), map(np.loadtxt if form == "text" else np.load, paths)
 
 
+def correlation(rows):
+    rows -= rows.mean(axis=1, keepdims=True)
+    products = rows @ rows.T
+    lengths = np.sqrt(products.diagonal())
+    return 1 - products / lengths / lengths[:, None]
+
+
+def edge_distances(table, measure):
+    if measure != "correlation":
+        return baseline.distances(measure, table)
+    rows = np.zeros((table.count, table.n * (table.n - 1) // 2), np.float32)
+    for row, (sources, targets, weights) in zip(rows, table, strict=True):
+        high = np.maximum(sources, targets)
+        row[high * (high - 1) // 2 + np.minimum(sources, targets)] = weights
+    return correlation(rows)
+
+
 def matrix_distances(form, source, measures, precision):
     count, each = matrices(form, source)
     rows = affinities = strengths = None
@@ -50,10 +67,7 @@ def matrix_distances(form, source, measures, precision):
         if measure == "correlation" and precision == "float64":
             yield 1 - np.corrcoef(rows)
         elif measure == "correlation":
-            rows -= rows.mean(axis=1, keepdims=True)
-            products = rows @ rows.T
-            lengths = np.sqrt(products.diagonal())
-            yield 1 - products / lengths / lengths[:, None]
+            yield correlation(rows)
         elif measure == "frobenius":
             yield np.sqrt(2 * baseline.gram_gaps(rows))
         elif measure == "deltacon":
@@ -107,7 +121,7 @@ def main(side, form, measures, path, out):
         results = list(matrix_distances(form, source, measures, side))
     else:
         table = edges(form, source)
-        results = [baseline.distances(measure, table) for measure in measures]
+        results = [edge_distances(table, measure) for measure in measures]
     print(time.perf_counter() - began)
     np.save(out, results)
 
