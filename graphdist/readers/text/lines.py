@@ -21,6 +21,7 @@ LINE_BREAK = "\v"
 NOT_UTF8 = "is not UTF-8 text; give its --encoding, such as cp1252 or utf-16"
 # A comment is matched too, so that a quote in it opens no field.
 _QUOTED = re.compile(rb'^[#%].*|(?<![^\n\r\t;|, ])"(?:[^"]++|"")*+"(?![^\n\r\t;|, ])', re.M)
+_QUOTES_WITHIN_LINES = re.compile(rb'(?:[^"]*+"[^"\n\r]*+")*+[^"]*+')
 _LINE_END = re.compile(rb"\r\n?|\n")
 # networkx ends each line of an edge list with a dictionary of attributes.
 DICTIONARY = re.compile(r"(?<=[ \t,;|])\{(?:'.*)?\}$")
@@ -55,7 +56,7 @@ def attributes_of(dictionary: str) -> dict[str, str]:
 
 def with_rows_as_lines(block: bytes) -> bytes:
     """Replace the line breaks within quoted fields by LINE_BREAK."""
-    if b'"' not in block or not any(line.count(b'"') % 2 for line in block.splitlines()):
+    if b'"' not in block or _QUOTES_WITHIN_LINES.fullmatch(block):
         return block
 
     def on_one_line(found: re.Match[bytes]) -> bytes:
