@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
@@ -95,15 +94,21 @@ class Run:
         sampled = "sampled" in self.graphs.column_names
         return np.flatnonzero(self.graphs["sampled"].to_numpy()) if sampled else np.arange(self.graphs.num_rows)
 
+    @cached_property
+    def _compared_places(self) -> dict[str, int]:
+        """Built once, where Arrow would hash all ids again for each part of a long sequence's pairs."""
+        return {graph: place for place, graph in enumerate(self.graphs["graph"].take(self.compared).to_pylist())}
+
     def distances(self, spec: str) -> Distances:
         """Open the stored distances among `compared`, by place in it. Parts are fetched one at a time."""
-        ids = self.graphs["graph"].take(self.compared).combine_chunks()
+        ids = self._compared_places
         batches = [layout.distance_batch(batch.batch) for batch in self.manifest.batches]
         folders = [layout.SAMPLE] if self.manifest.settings.get("neighbors") else batches
         files = [file for folder in folders for file in self.parts(folder, self.manifest.measures[spec].key)]
 
         def places(column: pa.DictionaryArray) -> NDArray[Any]:
-            return pc.index_in(column.dictionary, ids).to_numpy().take(column.indices.to_numpy())
+            known = np.fromiter(map(ids.__getitem__, column.dictionary.to_pylist()), np.int32)
+            return known.take(column.indices.to_numpy())
 
         def stream() -> Iterator[Pairs]:
             missing = len(ids) * (len(ids) - 1) // 2
