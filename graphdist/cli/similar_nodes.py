@@ -1,5 +1,6 @@
 """`graphdist similar-nodes`: the most similar nodes within one graph."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import click
@@ -67,7 +68,7 @@ def command(
     deliver(pa.table({**columns, "similarity": found.similarity}), {"measure": spec, "graph": ids[row]}, out, as_json)
 
 
-def _position(kind: str, name: str, ids: list[str]) -> int:
+def _position(kind: str, name: str, ids: Sequence[str]) -> int:
     if name in ids:
         return ids.index(name)
     raise UsageError(f"the input has no {kind} {name!r}; {suggestion(name, ids, f'{kind} ids look like {ids[0]!r}')}")

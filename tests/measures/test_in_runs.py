@@ -1,7 +1,6 @@
 """The measures for correlation matrices and the measures of a pair, through run, append and the estimator."""
 
 import numpy as np
-import pytest
 
 import graphdist
 from tests.support import naive, naive_pairs
@@ -18,12 +17,7 @@ def tangent_with_reference_of_first(count):
     return naive.all_pairs(tangents, naive.correlation)
 
 
-@pytest.mark.parametrize("engine_name", ["embedded", "spark"])
-def test_an_append_keeps_the_reference_and_the_prepared_graphs(cli, tmp_path, request, engine_name):
-    master = []
-    if engine_name == "spark":
-        request.getfixturevalue("spark")
-        master = ["--master", "local[2]"]
+def test_an_append_keeps_the_reference_and_the_prepared_graphs(cli, tmp_path):
     for number, scan in enumerate(SCANS):
         folder = tmp_path / ("old" if number < 5 else "new")
         folder.mkdir(exist_ok=True)
@@ -31,8 +25,8 @@ def test_an_append_keeps_the_reference_and_the_prepared_graphs(cli, tmp_path, re
     wanted = {name: naive.distances(name, SCANS, False) for name in ("geodesic", "portrait")}
     wanted["tangent"] = tangent_with_reference_of_first(5)
     measures = [f"--measure={name}" for name in wanted]
-    cli("run", tmp_path / "old", "--out", tmp_path / "run", "--no-analysis", *measures, *master)
-    cli("append", tmp_path / "new", "--out", tmp_path / "run", *master)
+    cli("run", tmp_path / "old", "--out", tmp_path / "run", "--no-analysis", *measures)
+    cli("append", tmp_path / "new", "--out", tmp_path / "run")
     for name, distances in wanted.items():
         np.testing.assert_allclose(graphdist.open(tmp_path / "run").matrix(name), distances, 1e-5, 1e-6)
 

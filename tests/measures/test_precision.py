@@ -87,6 +87,8 @@ def test_stacks_of_small_graphs_equal_each_graph_alone(spec, directed):
     adjacencies[31] *= 1e5
     measure, frame, graphs = prepared(spec, adjacencies, directed)
 
+    alone = measure._on_active_nodes if spec == "deltacon" else measure.embed
+
     def whole(embedding):
         if not isinstance(embedding, NodeBlock):
             return as_dense(embedding)
@@ -95,7 +97,7 @@ def test_stacks_of_small_graphs_equal_each_graph_alone(spec, directed):
         return matrix
 
     for graph, matrix in zip(graphs, measure.embed_each(graphs, frame), strict=True):
-        np.testing.assert_allclose(whole(matrix), whole(measure.embed(graph, frame)), rtol=1e-6, atol=1e-8)
+        np.testing.assert_allclose(whole(matrix), whole(alone(graph, frame)), rtol=1e-6, atol=1e-8)
 
 
 def with_slow_corner(n, directed):
@@ -224,3 +226,8 @@ def test_deltacon_of_full_matrices_held_as_cells(n, directed):
     assert all(isinstance(graph, DenseGraph) for graph in graphs)
     found = distance_matrix(None, measure, frame, graphs)
     assert_within_rule("deltacon", found, *expected("deltacon", matrices, directed))
+
+
+@pytest.mark.parametrize("n", [2, 3, 200])
+def test_him_puts_the_empty_and_the_complete_graph_at_one(n):
+    assert computed("him", [np.zeros((n, n)), clique(n)], False)[0, 1] == pytest.approx(1)

@@ -5,7 +5,7 @@ import pytest
 
 from graphdist.errors import InputError
 from graphdist.graphs.graph import Graph
-from graphdist.measures.deltacon.components import roots_by_components
+from graphdist.measures.deltacon import components
 from graphdist.measures.deltacon.measure import DeltaCon
 from graphdist.measures.measure import Frame
 from tests.support import naive
@@ -26,11 +26,14 @@ def among_many(block):
 
 @pytest.mark.parametrize("directed", [False, True])
 @pytest.mark.parametrize("epsilon", [None, 1e-4])
-@pytest.mark.parametrize("edges", [3, 60, 110])
-def test_components_give_exactly_the_entries_that_are_not_zero(edges, epsilon, directed):
-    a = scattered(edges, edges, directed, spread=2.0) + among_many(ring(9, 2.0, directed) + star(9))
-    found = roots_by_components(Graph.from_dense(a, directed=directed), epsilon, 1e-9).dense()
-    np.testing.assert_allclose(found, naive.deltacon(a, epsilon) - np.eye(N), atol=1e-8)
+@pytest.mark.parametrize("edges", [3, 60, 90])
+def test_components_give_exactly_the_entries_that_are_not_zero(monkeypatch, edges, epsilon, directed):
+    monkeypatch.setattr(components, "_ENTRIES_PER_CALL", 20_000)
+    cycles = among_many(ring(9, 2.0, directed) + star(9))
+    matrices = [scattered(edges, seed, directed, spread=2.0) + cycles for seed in range(5)]
+    graphs = [Graph.from_dense(a, directed=directed) for a in matrices]
+    for a, found in zip(matrices, components.roots_by_components(graphs, epsilon, 1e-9), strict=True):
+        np.testing.assert_allclose(found.dense(), naive.deltacon(a, epsilon) - np.eye(N), atol=1e-8)
 
 
 @pytest.mark.parametrize("directed", [False, True])

@@ -69,3 +69,10 @@ def test_refusals():
         top_pairs(parse_measure("gsim"), pair.with_weights(np.array([-2.0])), 1)
     with pytest.raises(TooLargeError, match="one node"):
         top_pairs(parse_measure("gsim"), Graph.from_edges(10**6, [0], [1], directed=False), 1, memory=2**30)
+
+
+def test_one_row_of_p_rank_is_refused_where_the_matrix_is_not_formed(monkeypatch):
+    monkeypatch.setattr(similarity, "DENSE_NODES", 0)
+    graph = Graph.from_dense(random_adjacency(9, 0.3, 0, True), directed=True)
+    with pytest.raises(TooLargeError, match="--each"):
+        similarity_row(parse_measure("simrank:balance=0.5"), graph, 0)

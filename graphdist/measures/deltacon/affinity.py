@@ -43,15 +43,21 @@ def system_matrix(adjacency: NDArray[np.float64], epsilon: Any, strengths: NDArr
 def stacked_roots(systems: NDArray[np.float64], directed: bool) -> list[DenseGraph]:
     """Return √inverse − I for each of a stack of system matrices, which is overwritten."""
     n = systems.shape[1]
-    if n <= STACKED_NODES:
-        inverses = np.linalg.inv(systems)
-    elif directed or n < _FEWEST_NODES_FOR_FLOAT32 or (inverses := _float32_inverses(systems)) is None:
-        inverses = systems
-        for system in systems:
-            _invert(system, directed)
+    inverses = _inverses(systems, directed)
     roots = _roots(inverses.reshape(len(inverses), -1) if directed else lower_triangles(inverses))
     roots[:, diagonal_places(n, directed)] = np.sqrt(diagonals(inverses), dtype=np.float64) - 1
     return [DenseGraph(n, directed, row) for row in roots]
+
+
+def _inverses(systems: NDArray[np.float64], directed: bool) -> NDArray[Any]:
+    n = systems.shape[1]
+    if n <= STACKED_NODES:
+        return np.linalg.inv(systems)
+    if not directed and n >= _FEWEST_NODES_FOR_FLOAT32 and (rounded := _float32_inverses(systems)) is not None:
+        return rounded
+    for system in systems:
+        _invert(system, directed)
+    return systems
 
 
 def _float32_inverses(systems: NDArray[np.float64]) -> NDArray[Any] | None:

@@ -1,38 +1,86 @@
 """DeltaCon of a very sparse graph, one connected component at a time, as a list of its non-zero entries.
 
 Eliminating the nodes from the leaves inwards adds no entries to a tree, and few to a component with few cycles. Such a
-component of k nodes costs k², not k³. One kernel does the whole graph, because a small graph takes only microseconds.
-The kernels use plain loops, which numba compiles several times as fast as array expressions.
+component of k nodes costs k², not k³. The kernels use plain loops, which numba compiles several times as fast as array
+expressions.
 """
 
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from graphdist.graphs.graph import Graph
+from graphdist.graphs.graph import NARROW_NODES, Graph, edge_keys, key_ends
 from graphdist.numerics.jit import REORDER_SUMS, kernel
 from graphdist.numerics.links import listed_links
 
 # A dense inverse does this many of its n³ steps in the time of one step here, and its calls cost this many steps.
 _DENSE_ADVANTAGE, _DENSE_OVERHEAD = 8, 500_000
+# A graph of e edges has about e² entries at most, so this bounds the memory of one call.
+_ENTRIES_PER_CALL = 1 << 21
 
 
-def roots_by_components(graph: Graph, epsilon: float | None, most_error: float) -> Graph | None:
-    """Return the non-zero entries of √S − I, or None if a dense inverse is quicker or the result is not accurate."""
-    edges = graph.sources.astype(np.uint32), graph.targets.astype(np.uint32), np.array(graph.values)
-    keys, values = _entries(graph.active_nodes().astype(np.int64), *edges, graph.directed, epsilon or 0.0, most_error)
-    return Graph.from_keys(graph.n, keys, values, directed=graph.directed) if len(keys) else None
+def roots_by_components(graphs: Sequence[Graph], epsilon: float | None, most_error: float) -> Iterator[Graph | None]:
+    """Yield the non-zero entries of √S − I for each graph, or None if a dense inverse is quicker or more accurate."""
+    n, directed = graphs[0].n, graphs[0].directed
+    # Threads that call once for each small graph spend more on the GIL than on arithmetic.
+    most_entries = np.cumsum([graph.edges**2 for graph in graphs], dtype=np.int64)
+    for batch in np.split(np.arange(len(graphs)), np.flatnonzero(np.diff(most_entries // _ENTRIES_PER_CALL)) + 1):
+        some = graphs[batch[0] : batch[-1] + 1]
+        sources = np.concatenate([graph.sources for graph in some], dtype=np.uint32)
+        targets = np.concatenate([graph.targets for graph in some], dtype=np.uint32)
+        edges = sources, targets, np.concatenate([graph.values for graph in some])
+        bounds = np.cumsum([0, *(graph.edges for graph in some)])
+        keys, values, bounds = _entries_of_each(n, bounds, *edges, directed, epsilon or 0.0, most_error)
+        keys = keys if n > NARROW_NODES else edge_keys(*key_ends(keys), wide=False)
+        for start, stop in pairwise(bounds.tolist()):
+            yield Graph(n, directed, keys[start:stop], values[start:stop]) if stop > start else None
+
+
+@kernel()
+def _entries_of_each(
+    n: int, bounds: Any, sources: Any, targets: Any, weights: Any, directed: bool, epsilon: float, most_error: float
+) -> Any:
+    """Return the keys and values of graphs whose edges follow one another, and where each graph's entries start."""
+    numbers, found, starts = np.zeros(n, np.uint32), [], np.zeros(len(bounds), np.int64)
+    for graph in range(len(bounds) - 1):
+        own = slice(bounds[graph], bounds[graph + 1])
+        nodes = _renumber(sources[own], targets[own], numbers)
+        found.append(_entries(nodes, sources[own], targets[own], weights[own], directed, epsilon, most_error))
+        starts[graph + 1] = starts[graph] + len(found[graph][0])
+    keys, values = np.empty(starts[-1], np.uint64), np.empty(starts[-1])
+    for graph, (own_keys, own_values) in enumerate(found):
+        for entry in range(len(own_keys)):
+            keys[starts[graph] + entry], values[starts[graph] + entry] = own_keys[entry], own_values[entry]
+    return keys, values, starts
+
+
+@kernel()
+def _renumber(sources: Any, targets: Any, numbers: Any) -> Any:
+    """Number the nodes that have an edge from 0, in place, and return them. `numbers` is all 0, before and after."""
+    nodes, count = np.empty(2 * len(sources), np.int64), 0
+    for edge in range(len(sources)):
+        for node in (sources[edge], targets[edge]):
+            if not numbers[node]:
+                nodes[count], numbers[node] = node, 1
+                count += 1
+    nodes = np.sort(nodes[:count])
+    for number in range(count):
+        numbers[nodes[number]] = number
+    for edge in range(len(sources)):
+        sources[edge], targets[edge] = numbers[sources[edge]], numbers[targets[edge]]
+    for node in nodes:
+        numbers[node] = 0
+    return nodes
 
 
 @kernel()
 def _entries(
     nodes: Any, sources: Any, targets: Any, weights: Any, directed: bool, epsilon: float, most_error: float
 ) -> Any:
-    n, numbers, nothing = len(nodes), np.empty(nodes[-1] + 1, np.uint32), (np.empty(0, np.uint64), np.empty(0))
-    for node in range(n):
-        numbers[nodes[node]] = node
-    for edge in range(len(weights)):
-        sources[edge], targets[edge] = numbers[sources[edge]], numbers[targets[edge]]
+    """Return the keys and values of one renumbered graph, or none if it needs the dense inverse."""
+    n, nothing = len(nodes), (np.empty(0, np.uint64), np.empty(0))
     starts, ends, _ = listed_links(n, sources, targets, weights, True)
     order, bounds, component_of, work = _components(starts, ends)
     if work > float(n) * n * n / _DENSE_ADVANTAGE + _DENSE_OVERHEAD:

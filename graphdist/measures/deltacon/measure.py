@@ -1,6 +1,6 @@
 """DeltaCon: node affinities by fast belief propagation."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
@@ -55,11 +55,39 @@ class DeltaCon(Measure):
         return Cost(block_entries(frame.n, edges), 24 * most_active(frame.n, edges) ** 2 + 64 * edges)
 
     def embed(self, graph: Graph, frame: Frame) -> Matrix:
-        if not self.groups and graph.n > STACKED_NODES and graph.edges < graph.n:
-            from graphdist.measures.deltacon.components import roots_by_components
+        return next(self.embed_each([graph], frame))
 
-            if entries := roots_by_components(graph, self.epsilon, _MOST_ERROR):
-                return entries
+    def embed_each(self, graphs: Sequence[Graph], frame: Frame) -> Iterator[Matrix]:
+        for method, alike in groupby(graphs, self._method_for):
+            yield from method(list(alike), frame)
+
+    def _method_for(self, graph: Graph) -> Callable[[Sequence[Graph], Frame], Iterator[Matrix]]:
+        if self.groups:
+            return self._one_by_one
+        if graph.n <= STACKED_NODES or (isinstance(graph, DenseGraph) and density(graph) > _FULL):
+            return self._one_by_one if self.epsilon else self._by_stacks
+        return self._by_components if graph.edges < graph.n else self._one_by_one
+
+    def _by_stacks(self, graphs: Sequence[Graph], frame: Frame) -> Iterator[Matrix]:
+        """Embed graphs that are so small or so full that finding their active nodes and edges would not pay."""
+        for some, stack in adjacency_stacks(graphs, frame.n):
+            strengths = stack.sum(axis=2)
+            epsilons = 1 / (1 + strengths.max(axis=1, keepdims=True))
+            if epsilons.min() < _SAFE_ROW_SUM:  # no row sum is below ε
+                yield from self._one_by_one(some, frame)
+            else:
+                yield from stacked_roots(system_matrix(stack, epsilons, strengths), frame.directed)
+
+    def _by_components(self, graphs: Sequence[Graph], frame: Frame) -> Iterator[Matrix]:
+        from graphdist.measures.deltacon.components import roots_by_components
+
+        for graph, entries in zip(graphs, roots_by_components(graphs, self.epsilon, _MOST_ERROR), strict=True):
+            yield entries or self._on_active_nodes(graph, frame)
+
+    def _one_by_one(self, graphs: Sequence[Graph], frame: Frame) -> Iterator[Matrix]:
+        return (self._on_active_nodes(graph, frame) for graph in graphs)
+
+    def _on_active_nodes(self, graph: Graph, frame: Frame) -> NodeBlock:
         nodes, active = active_part(graph)
         system = self._system(active)
         if system.row_sums.min() < _SAFE_ROW_SUM:
@@ -71,24 +99,6 @@ class DeltaCon(Measure):
         roots = np.sqrt(np.abs(sums, out=sums), out=sums)
         roots[np.arange(active.n), group_of] -= 1  # less the empty graph's
         return NodeBlock(nodes, roots)
-
-    def embed_each(self, graphs: Sequence[Graph], frame: Frame) -> Iterator[Matrix]:
-        for stacked, alike in groupby(graphs, self._suits_a_stack):
-            if not stacked:
-                yield from super().embed_each(list(alike), frame)
-                continue
-            for some, stack in adjacency_stacks(list(alike), frame.n):
-                strengths = stack.sum(axis=2)
-                epsilons = 1 / (1 + strengths.max(axis=1, keepdims=True))
-                if epsilons.min() < _SAFE_ROW_SUM:  # no row sum is below ε
-                    yield from super().embed_each(some, frame)
-                else:
-                    yield from stacked_roots(system_matrix(stack, epsilons, strengths), frame.directed)
-
-    def _suits_a_stack(self, graph: Graph) -> bool:
-        """Tell whether a graph is so small or so full that finding its active nodes and edges would not pay."""
-        is_full = isinstance(graph, DenseGraph) and density(graph) > _FULL
-        return not self.groups and not self.epsilon and (graph.n <= STACKED_NODES or is_full)
 
     def _system(self, graph: Graph) -> BeliefSystem:
         strengths = graph.strengths()[0]
