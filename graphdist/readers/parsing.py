@@ -2,6 +2,7 @@
 
 import io
 import pkgutil
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -34,6 +35,7 @@ from graphdist.storage.parquet import arrow_reader
 EMPTY = "empty"
 _TEXT_MATRIX = "matrix as text"
 _BAD_ROWS_SHOWN = 3
+_ONE_AT_A_TIME = threading.Lock()
 
 
 class Parsed(NamedTuple):
@@ -162,7 +164,11 @@ class Parser:
 
         def parts() -> Iterator[Any]:
             with naming(source.shown):
-                yield from pkgutil.resolve_name(f"graphdist.readers.formats.{found.reader}")(content, self.options)
+                read = pkgutil.resolve_name(f"graphdist.readers.formats.{found.reader}")(content, self.options)
+                if found.holds_gil:
+                    with _ONE_AT_A_TIME:
+                        read = list(read)
+                yield from read
 
         for is_table, run in groupby(parts(), lambda part: isinstance(part, pa.RecordBatch)):
             if is_table:

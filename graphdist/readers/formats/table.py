@@ -20,6 +20,7 @@ class Format(NamedTuple):
     reader: str = ""
     advice: str = ""  # A format with advice is refused.
     binary: bool = False  # Its extension does not count for a text file, and --encoding does not apply.
+    holds_gil: bool = False  # Its reader is pure Python, so two threads are slower than one.
 
     @property
     def refusal(self) -> str:
@@ -41,10 +42,22 @@ FORMATS = [
     Format("NumPy", b"", ".npz", "matrix_files:read_npz", binary=True),
     Format("MATLAB", rb"MATLAB \d\.\d MAT-file", ".mat", "matrix_files:read_mat", binary=True),
     Format("Matrix Market", rb"%%MatrixMarket", ".mtx", "matrix_files:read_mtx"),
-    Format("GraphML", _XML + rb"graphml\b", ".graphml", "graphml:read_graphml"),
-    Format("GEXF", _XML + rb"gexf\b", ".gexf", "graph_files:read_gexf"),
-    Format("GML", _SPACE_OR_COMMENTS + rb"(?:(?:Creator|Version)\b.*\s*)*graph\s*\[", ".gml", "graph_files:read_gml"),
-    Format("Pajek", _SPACE_OR_COMMENTS + rb"\*(?i:vertices|network)\b", ".net .paj .pajek", "pajek:read_pajek"),
+    Format("GraphML", _XML + rb"graphml\b", ".graphml", "graphml:read_graphml", holds_gil=True),
+    Format("GEXF", _XML + rb"gexf\b", ".gexf", "graph_files:read_gexf", holds_gil=True),
+    Format(
+        "GML",
+        _SPACE_OR_COMMENTS + rb"(?:(?:Creator|Version)\b.*\s*)*graph\s*\[",
+        ".gml",
+        "graph_files:read_gml",
+        holds_gil=True,
+    ),
+    Format(
+        "Pajek",
+        _SPACE_OR_COMMENTS + rb"\*(?i:vertices|network)\b",
+        ".net .paj .pajek",
+        "pajek:read_pajek",
+        holds_gil=True,
+    ),
     Format("JSON", rb'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:', ".json .jsonl .ndjson", "json_files:read_json"),
     Format("an adjacency list", rb"#.*\n# GMT .*\n#", ".adjlist .multiline_adjlist", advice=_EXPORT),
     Format("DIMACS", rb"(?:c\b.*\n)*+p (?:edge|col|sp|max|min) \d+ \d", ".dimacs", advice=_EXPORT),
