@@ -86,7 +86,7 @@ def _reading(source: Source) -> Iterator[Store]:
 
 def _read(source: Source) -> bytes | pa.Buffer:
     with _reading(source) as store:
-        if source.size >= _MAPPED_BYTES and source.is_local and source.path.endswith(".npy"):
+        if source.size >= _MAPPED_BYTES and source.path.endswith(".npy") and not is_object_path(source.path):
             with store.open(source.path, mapped=True) as file:
                 return file.read_buffer()
         return store.read(source.path)

@@ -56,7 +56,7 @@ JOBS = {
     "deltacon": (shape("ds2-1000x1000"), ["--measure", "deltacon"]),
     "pairs": (shape("ds2-10000x50"), ["--measure", "deltacon"]),
     "matrices": (matrix_files, ["--measure", "correlation"]),
-    "events": (event_log, ["--measure", "ged", "--window", "1d"]),
+    "events": (event_log, ["--measure", "ged", "--window", "1d", "--directed"]),
     "append": (shape("ds2-1000x1000"), ["--measure", "deltacon"]),
 }
 
