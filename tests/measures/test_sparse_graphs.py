@@ -34,6 +34,7 @@ def test_components_give_exactly_the_entries_that_are_not_zero(monkeypatch, edge
     graphs = [Graph.from_dense(a, directed=directed) for a in matrices]
     for a, found in zip(matrices, components.roots_by_components(graphs, epsilon, 1e-9), strict=True):
         np.testing.assert_allclose(found.dense(), naive.deltacon(a, epsilon) - np.eye(N), atol=1e-8)
+        assert found.values.all()
 
 
 @pytest.mark.parametrize("directed", [False, True])

@@ -205,7 +205,7 @@ def _listed_roots(
             if other > node and not directed:
                 break
             affinity = inverses[row_starts[node] + place[other]]
-            if affinity != 0:
+            if affinity != (1.0 if other == node else 0.0):
                 keys[count] = nodes[node] << 32 | nodes[other]
                 values[count] = np.sqrt(abs(affinity)) - (1.0 if other == node else 0.0)
                 count += 1
