@@ -1,6 +1,7 @@
 """Turn a run's graphs and distances into one verdict for each graph of a sequence."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from graphdist.analysis.anomalies.band import gather_bands
 from graphdist.analysis.anomalies.memory import replay
 from graphdist.analysis.anomalies.options import SequenceOptions
 from graphdist.analysis.anomalies.sentences import Amounts, describe_node, describe_structure, describe_volume, findings
@@ -37,9 +39,7 @@ class Alerts:
 
 def find_alerts(run: Run, options: SequenceOptions) -> Alerts:
     """Judge each graph of a sequence by the graphs before it. The run's settled alerts stay as they are."""
-    scores = score_sequence(
-        _timeline(run, options), {spec: run.distances(spec) for spec in run.specs}, options.false_alarm_rate
-    )
+    scores = _scores(run, options)
     table, ids = _alert_rows(run, scores), run.graphs["graph"]
     if run.settled_alerts is not None:
         both = pa.concat_tables([run.settled_alerts.cast(table.schema), table])
@@ -57,13 +57,18 @@ def find_alerts(run: Run, options: SequenceOptions) -> Alerts:
     return Alerts(table, summary, sentences, {spec: scores.verdicts(spec) for spec in run.specs})
 
 
-def _timeline(run: Run, options: SequenceOptions) -> Timeline:
+def _scores(run: Run, options: SequenceOptions) -> SequenceScores:
     graphs = run.graphs
     edges = graphs["edges"].to_numpy()
     volume = graphs["total_weight"].to_numpy() + 2 * graphs["negative_weight"].to_numpy()
     is_open = graphs["open"].to_numpy() if "open" in graphs.column_names else np.zeros(len(edges), bool)
-    novelty = replay(graphs_in_order(run, np.flatnonzero(edges)), len(edges), run.nodes.num_rows)
-    return Timeline(volume, edges, is_open, cycles_of(run, options.period), novelty)
+    cycles = cycles_of(run, options.period)
+    # The distances are read while the graphs are replayed, as each takes one core.
+    with ThreadPoolExecutor(1) as pool:
+        reading = [pool.submit(gather_bands, run.distances(spec), edges > 0, cycles) for spec in run.specs]
+        novelty = replay(graphs_in_order(run, np.flatnonzero(edges)), len(edges), run.nodes.num_rows)
+    bands = {spec: future.result() for spec, future in zip(run.specs, reading, strict=True)}
+    return score_sequence(Timeline(volume, edges, is_open, cycles, novelty), bands, options.false_alarm_rate)
 
 
 def _alert_rows(run: Run, scores: SequenceScores) -> pa.Table:

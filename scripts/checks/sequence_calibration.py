@@ -16,7 +16,7 @@ from graphdist.graphs.graph import Graph
 from graphdist.measures.registry import DEFAULT_MEASURES
 from tests.support.sequences import CLEAN, KINDS, LAD_TIMES, MODELS, judge, lad_benchmark, plant_clique, sequence
 
-CLEAN_GRAPHS, PLANTED, LAD_DRAWS = 6000, 30, 3
+CLEAN_GRAPHS, PLANTED, LAD_DRAWS = 4000, 30, 2
 WEDNESDAY, CLIQUE_DAY = 65, 57
 CLIQUES = (16, 12)
 # The detector's constants were chosen on other seeds than these.

@@ -5,6 +5,7 @@ import pandas as pd
 import pyarrow as pa
 
 import graphdist
+from graphdist.analysis.anomalies.band import gather_bands
 from graphdist.analysis.anomalies.cycles import candidate_cycles
 from graphdist.analysis.anomalies.memory import replay
 from graphdist.analysis.anomalies.options import SequenceOptions
@@ -143,9 +144,10 @@ def lad_benchmark(seed, redrawn, nodes=500, events_fade=False):
     return np.array([matrix | matrix.T for matrix in stack], np.float32)
 
 
-def streamed(matrix):
+def bands_of(matrix, timeline):
     first, second = np.triu_indices(len(matrix), 1)
-    return Distances(len(matrix), lambda: iter([Pairs(first, second, matrix[first, second])]))
+    distances = Distances(len(matrix), lambda: iter([Pairs(first, second, matrix[first, second])]))
+    return gather_bands(distances, timeline.filled, timeline.cycles)
 
 
 def distances_of(stack, spec, directed=False):
@@ -166,5 +168,5 @@ def judge(stack, *specs, rate=DEFAULT_RATE, **calendar):
     """Score a stack under these measures, or else the default ones. The other keywords are those of `timeline_of`."""
     directed = not np.array_equal(stack, stack.swapaxes(1, 2))
     timeline = timeline_of([Graph.from_dense(matrix, directed=directed) for matrix in stack], **calendar)
-    distances = {spec: streamed(distances_of(stack, spec, directed)) for spec in specs or DEFAULT_MEASURES}
-    return score_sequence(timeline, distances, rate)
+    bands = {spec: bands_of(distances_of(stack, spec, directed), timeline) for spec in specs or DEFAULT_MEASURES}
+    return score_sequence(timeline, bands, rate)

@@ -12,6 +12,8 @@ from graphdist.analysis.codes import Floats
 from graphdist.analysis.matrix.distances import Distances
 from graphdist.errors import InputError
 
+type Bands = dict[str, Floats]
+
 # The number of predecessors in a row, and at the same phase of a short and of a long cycle.
 _IN_A_ROW, _IN_SHORT_CYCLE, _IN_LONG_CYCLE = 47, 10, 5
 _LONG_CYCLE = 12
@@ -33,7 +35,7 @@ def band_pairs(
     return partners[wanted], np.repeat(np.arange(len(filled), dtype=np.int32), wanted.sum(axis=1))
 
 
-def gather_bands(distances: Distances, filled: NDArray[np.bool_], cycles: Sequence[Cycle]) -> dict[str, Floats]:
+def gather_bands(distances: Distances, filled: NDArray[np.bool_], cycles: Sequence[Cycle]) -> Bands:
     """Collect each graph's distances to its predecessors in one pass, by the name of each cycle and under "none".
 
     A band has a row for each graph and a column for each lag, with NaN where there is no such pair.

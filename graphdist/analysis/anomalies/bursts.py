@@ -7,6 +7,8 @@ from graphdist.analysis.anomalies.robust import past_quantiles, past_sums, runni
 from graphdist.analysis.anomalies.timeline import RECENT, Timeline
 from graphdist.analysis.codes import Floats
 
+# A burst is one node's if that has more than this share of it. No cycle is then taken to explain it.
+ONE_NODE = 0.5
 # The baseline is long, so that an attack of days does not become the norm.
 _BASELINE = 2000
 # A burst that goes on keeps a high rank, but this is too low for an alert at the default rate.
@@ -23,6 +25,7 @@ _EXCESS_OFFSET, _SLIGHT_EXCESS = 2.0, 0.8
 def score_rarity(timeline: Timeline, allowance: Floats) -> Floats:
     """Score how much a seldom active node sends, as a normal deviate."""
     values = np.log(timeline.novelty.rarity)
+    allowance = np.where(timeline.novelty.rare_share > ONE_NODE, 0, allowance)
     low, middle, high = past_quantiles(values, (0.25, 0.5, 0.75), _BASELINE)
     noise = np.maximum(
         np.clip((high - low) / _QUARTILES_TO_DEVIATION, _SMALLEST_NOISE, _LARGEST_RARITY_NOISE), allowance
@@ -35,6 +38,7 @@ def score_rarity(timeline: Timeline, allowance: Floats) -> Floats:
 def score_excess(timeline: Timeline, allowance: Floats) -> Floats:
     """Score how far nodes exceed their own habits, as a normal deviate."""
     values = np.log(timeline.novelty.excess + _EXCESS_OFFSET)
+    allowance = np.where(timeline.novelty.excess_share > ONE_NODE, 0, allowance)
     middle, top = past_quantiles(values, (0.5, 0.9), _BASELINE)
     noise = np.maximum((top - middle) / _NORMAL_90TH_PERCENTILE, np.maximum(allowance, _SMALLEST_NOISE))
     deviate = _deviate(values, np.fmax(middle, _habit(values, timeline)), noise)

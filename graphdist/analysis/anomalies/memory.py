@@ -39,6 +39,7 @@ class Novelty(NamedTuple):
 
     rarity: Floats  # the root of the summed squares of √‖a sender's weights‖ × -log(the share of graphs it sent in)
     rare_node: Floats
+    rare_share: Floats  # of that node in the sum
     rare_ratio: Floats  # that node's term, in multiples of a new node's with ordinary weights
     excess: Floats  # the root of the summed squares by which nodes exceed their habits, in standard deviations
     excess_node: Floats
@@ -47,7 +48,8 @@ class Novelty(NamedTuple):
     changed_edges: Floats  # since the last graph with edges
 
 
-_RARITY, _RARE_NODE, _RARE_RATIO, _EXCESS, _EXCESS_NODE, _EXCESS_SHARE, _NEWCOMERS, _CHANGED_EDGES = range(8)
+_RARITY, _RARE_NODE, _RARE_SHARE, _RARE_RATIO = range(4)
+_EXCESS, _EXCESS_NODE, _EXCESS_SHARE, _NEWCOMERS, _CHANGED_EDGES = range(4, 9)
 
 
 def replay(graphs: Iterable[tuple[int, Graph]], count: int, nodes: int) -> Novelty:
@@ -110,23 +112,23 @@ def _observe(
     actives = new_edges = stayed = same = 0
     total = of_newcomers = 0.0
     for k in range(len(weights)):
-        source, target, weight = sources[k], targets[k], weights[k]
-        key = source << 32 | target
-        edge = table[_slot(table, key)]
-        for end, node in enumerate((source, target)):
-            own = habits[node]
-            if own[_SENT]["now"] == 0 and own[_RECEIVED]["now"] == 0:
+        key = sources[k] << 32 | targets[k]
+        weight, edge = weights[k], table[_slot(table, key)]
+        for end in range(2):
+            node = targets[k] if end else sources[k]
+            sent, received = habits[node, _SENT], habits[node, _RECEIVED]
+            if sent["now"] == 0 and received["now"] == 0:
                 active[actives] = node
                 actives += 1
-            if own[_SENT]["count"] == 0 and own[_RECEIVED]["count"] == 0:
+            if sent["count"] == 0 and received["count"] == 0:
                 of_newcomers += weight / 2
             if directed and end == 1:
-                own[_RECEIVED]["now"] += weight
+                received["now"] += weight
             else:
-                own[_SENT]["now"] += weight
-                own[_SENT]["squares"] += weight**2
+                sent["now"] += weight
+                sent["squares"] += weight**2
                 # A partner counts as 1 if it is new, and as about 0 if it is there whenever the node is.
-                own[_STRANGERS]["now"] += 1 - np.log(edge["count"] + 1.0) / np.log(own[_SENT]["count"] + 2)
+                habits[node, _STRANGERS]["now"] += 1 - np.log(edge["count"] + 1.0) / np.log(sent["count"] + 2)
         total += weight
         if edge["count"] == 0:
             new_edges += 1
@@ -156,6 +158,7 @@ def _judge_rarity(active: NDArray[np.intp], step: int, habits: NDArray[Any], typ
     if step > 1:
         newcomer = typical["mean"] * np.log(2 * step)
         found[_RARITY], found[_RARE_RATIO] = np.sqrt(squares) + _RARITY_OFFSET * newcomer, largest / newcomer
+        found[_RARE_SHARE] = largest**2 / squares
     _learn(typical, sizes / senders - typical["mean"])
 
 

@@ -5,6 +5,7 @@ deviate, so that all scores are on one scale and have one threshold.
 """
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -13,15 +14,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_ndtr, ndtri, ndtri_exp
 
-from graphdist.analysis.anomalies.band import gather_bands
-from graphdist.analysis.anomalies.bursts import score_excess, score_rarity
+from graphdist.analysis.anomalies.band import Bands
+from graphdist.analysis.anomalies.bursts import ONE_NODE, score_excess, score_rarity
 from graphdist.analysis.anomalies.change_points import change_points, cycle_for_changes
 from graphdist.analysis.anomalies.structure import StructureScores, score_structure, volume_growth
 from graphdist.analysis.anomalies.timeline import Timeline
 from graphdist.analysis.anomalies.verdicts import Verdicts
 from graphdist.analysis.anomalies.volume import VolumeScores, score_volume
 from graphdist.analysis.codes import Floats
-from graphdist.analysis.matrix.distances import Distances
 
 _SHARES = {"rarity": 0.3, "excess": 0.15, "rise": 0.1, "drop": 0.15, "structure": 0.3}
 # Structure's share is split among at least this many measures, so that setting one aside changes no other score.
@@ -73,7 +73,7 @@ class SequenceScores:
     def culprit(self) -> Floats:
         """The one node whose burst is enough for an alert, or NaN."""
         novelty = self.timeline.novelty
-        excess = np.where(novelty.excess_share > 0.5, self.excess, np.nan)
+        excess = np.where(novelty.excess_share > ONE_NODE, self.excess, np.nan)
         node = np.where(excess > np.nan_to_num(self.rarity), novelty.excess_node, novelty.rare_node)
         return np.where(np.fmax(self.rarity, excess) > self.threshold, node, np.nan)
 
@@ -129,23 +129,23 @@ class SequenceScores:
         return np.where(goes_on, self.threshold + np.minimum(lowered, over), score)
 
 
-def score_sequence(timeline: Timeline, distances: Mapping[str, Distances], false_alarm_rate: float) -> SequenceScores:
-    """Score each graph from its past alone, and find the change points in hindsight. Distances are read once."""
+def score_sequence(timeline: Timeline, bands: Mapping[str, Bands], false_alarm_rate: float) -> SequenceScores:
+    """Score each graph from its past alone, and find the change points in hindsight. `bands` is by measure."""
     volume = score_volume(timeline)
     growth = volume_growth(timeline, volume)
-    share = _SHARES["structure"] / max(len(distances), _FEWEST_MEASURES) / 2
-    measures = {}
-    for spec, stream in distances.items():
-        bands = gather_bands(stream, timeline.filled, timeline.cycles)
-        found = score_structure([bands[cycle.name] for cycle in timeline.cycles], growth, timeline, volume)
-        # An open window is not whole yet, so it says nothing about a lasting change.
-        closed = timeline.filled & ~timeline.is_open
+    share = _SHARES["structure"] / max(len(bands), _FEWEST_MEASURES) / 2
+    # An open window is not whole yet, so it says nothing about a lasting change.
+    closed = timeline.filled & ~timeline.is_open
+
+    def score_measure(own: Bands) -> MeasureScores:
+        found = score_structure([own[cycle.name] for cycle in timeline.cycles], growth, timeline, volume)
         cycle = cycle_for_changes(timeline, volume.cycle, found.cycle)
-        changes = change_points(bands[cycle.name], timeline.volume, closed, cycle)
-        step = np.where(closed, bands["none"][:, 0], np.nan)
+        changes = change_points(own[cycle.name], timeline.volume, closed, cycle)
         rest, plain = (_corrected(np.abs(deviate), share) for deviate in (found.beyond_volume, found.plain))
-        measures[spec] = MeasureScores(found, np.fmax(rest, plain), rest, step, changes)
-        del bands  # or two measures' bands would be in memory at once
+        return MeasureScores(found, np.fmax(rest, plain), rest, np.where(closed, own["none"][:, 0], np.nan), changes)
+
+    with ThreadPoolExecutor(_FEWEST_MEASURES) as pool:
+        measures = dict(zip(bands, pool.map(score_measure, bands.values()), strict=True))
     return SequenceScores(
         timeline,
         float(-ndtri(false_alarm_rate / 2)),

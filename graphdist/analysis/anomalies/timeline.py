@@ -75,15 +75,6 @@ class Timeline:
         latest = len(self.edges) // 4 + 1
         return self.cycles[max(int(np.quantile(each[-latest:], 0.5, method="higher")) for each in chosen)]
 
-    def is_first_visit(self, errors: Floats) -> NDArray[np.bool_]:
-        """Mark the hours of the first workday and the first day off, when the cycle cannot be known yet.
-
-        `errors` has a row for each cycle, with NaN where that cycle gives no forecast.
-        """
-        if self.windows_a_day == 1:
-            return np.zeros(len(self.edges), bool)
-        return np.isnan(errors[[cycle.name for cycle in self.cycles].index("workday")])
-
     @property
     def windows_a_day(self) -> int:
         """It is 1 unless a daily cycle is being looked for."""

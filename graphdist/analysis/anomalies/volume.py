@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from graphdist.analysis.anomalies.forecasts import choose_forecast, measure_noise
+from graphdist.analysis.anomalies.forecasts import Forecast, choose_forecast, measure_noise
 from graphdist.analysis.anomalies.robust import past_quantiles, past_sums, running_median, values_at
 from graphdist.analysis.anomalies.timeline import RECENT, Timeline
 from graphdist.analysis.codes import Floats
@@ -21,6 +21,7 @@ _FORECAST_NOISE = 1.1
 _HABIT, _GAP_MEMORY = 3, 48
 # With fewer windows a day, the start and end of office hours would be too large a share of a young log.
 _SHORT_WINDOWS_A_DAY = 144
+_MORNING, _EVENING = (5, 12), 15
 _ROUNDING = 1e-6
 
 
@@ -57,7 +58,7 @@ def score_volume(timeline: Timeline) -> VolumeScores:
     noise = measure_noise(forecast, size, np.maximum(np.sqrt(unit / size), _SMALLEST_NOISE), timeline)
 
     acyclic = (forecast.cycle == 0) & (timeline.cycles[0].length == 1)
-    first_visit = timeline.is_first_visit(by_cycle)
+    first_visit, office_hours = _first_visits(timeline, by_cycle, forecast)
     # The end of an incident is no new incident, so the level from before it stays plausible for a while.
     before = timeline.references(np.arange(len(volume)), np.zeros(len(volume), np.intp), RECENT)[:, -1]
     former = np.where(acyclic, values_at(medians[0], before), np.nan)
@@ -70,7 +71,9 @@ def score_volume(timeline: Timeline) -> VolumeScores:
     error = forecast.unexplained_error(timeline, carried, *map(error_from, (former, common, last)))
 
     unforeseen = first_visit & (timeline.windows_a_day <= _SHORT_WINDOWS_A_DAY)
-    deviate = noise.deviate(error, np.where(unforeseen, 1, _SMALLEST_NOISE + timeline.growth(forecast.cycle)))
+    deviate = noise.deviate(
+        error, np.where(unforeseen & office_hours, 1, _SMALLEST_NOISE + timeline.growth(forecast.cycle))
+    )
     # One event weighs as much as the noise suggests, but no more than an edge.
     event = np.clip(noise.spread**2 * size, unit, edge_weight)
     as_counts = _poisson_deviate(volume / event, np.maximum(forecast_with(error), offset) / event)
@@ -88,6 +91,22 @@ def score_volume(timeline: Timeline) -> VolumeScores:
         forecast.cycle,
         np.where(unforeseen, np.minimum(np.abs(np.nan_to_num(forecast.error)), 1), 0),
     )
+
+
+def _first_visits(timeline: Timeline, by_cycle: Floats, forecast: Forecast) -> NDArray[np.bool_]:
+    """Mark the first workday and the first day off, when the daily cycle cannot be known yet.
+
+    The second row marks the errors that office hours would give: a rise in the morning, or a drop in the evening or
+    at the weekend.
+    """
+    if (per_day := timeline.windows_a_day) == 1:
+        return np.zeros((2, len(timeline.edges)), bool)
+    day, workday = map([cycle.name for cycle in timeline.cycles].index, ("day", "workday"))
+    is_weekend, slot = np.divmod(timeline.cycles[workday].phase, per_day)
+    hour, rises = 24 * slot / per_day, forecast.error > 0
+    in_time = np.where(rises, (hour >= _MORNING[0]) & (hour < _MORNING[1]), (hour >= _EVENING) | (hour < _MORNING[0]))
+    after_workdays = (is_weekend == 1) & np.isfinite(by_cycle[day])
+    return np.array([np.isnan(by_cycle[workday]), np.where(after_workdays, ~rises & (forecast.cycle > 0), in_time)])
 
 
 def _poisson_deviate(count: Floats, expected: Floats) -> Floats:

@@ -10,6 +10,7 @@ from tests.support.sequences import (
     LAD_TIMES,
     MODELS,
     SATURDAY,
+    bands_of,
     chances,
     daily_log,
     distances_of,
@@ -20,7 +21,7 @@ from tests.support.sequences import (
     office_hours,
     plant_clique,
     sequence,
-    streamed,
+    steady_log,
     timeline_of,
 )
 
@@ -83,6 +84,16 @@ def test_office_hours_do_not_hide_a_flood(hour):
     stack[hour] *= 100
     scores = judge(stack, "ged", "sfe", window="1h")
     assert flagged(scores) == [hour] and scores.reason[hour] == "burst"
+
+
+@pytest.mark.parametrize(
+    ("hour", "nodes", "factor"),
+    [(10, 7, 100), (14, slice(None), 4), (12, slice(None), 0), (58, slice(None), 4), (68, slice(None), 0)],
+)
+def test_incidents_are_flagged_on_the_first_day_and_the_first_weekend(hour, nodes, factor):
+    stack = steady_log(0, 100, 80)
+    stack[hour, nodes] *= factor
+    assert flagged(judge(stack, "ged", window="1h", start="2026-01-08")) == [hour]
 
 
 def test_cycles_follow_the_local_clock_through_summer_time():
@@ -268,7 +279,8 @@ def test_verdicts_follow_from_the_past_alone(calendar):
     graphs, matrix = [Graph.from_dense(each, directed=False) for each in stack], distances_of(stack, "sfe")
 
     def first(count):
-        return score_sequence(timeline_of(graphs[:count], **calendar), {"sfe": streamed(matrix[:count, :count])}, 0.001)
+        timeline = timeline_of(graphs[:count], **calendar)
+        return score_sequence(timeline, {"sfe": bands_of(matrix[:count, :count], timeline)}, 0.001)
 
     whole = first(70)
     assert whole.is_anomaly.any() and np.isnan(whole.score[:9]).all()
