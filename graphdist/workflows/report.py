@@ -24,12 +24,12 @@ from graphdist.workflows.stored_neighbors import stored_neighbors
 class Report:
     """Collects each measure's figures while its distances are in memory, and then writes the page."""
 
-    def __init__(self, run: Run, collection: AnalysisInput, engine: Engine | None = None) -> None:
+    def __init__(self, run: Run, collection: AnalysisInput, engine: Engine) -> None:
         self._run, self._collection = run, collection
         self._chapters: dict[str, Chapter] = {}
         # What the page explains by default is too little to be worth a Spark job.
         needs_engine = collection.options.full_report or not reaches(run.root)
-        self._engine: Engine = engine if engine and (needs_engine or engine.name == "embedded") else EmbeddedEngine()
+        self._engine: Engine = engine if needs_engine or engine.name == "embedded" else EmbeddedEngine()
 
     def add_measure(self, spec: str, space: Space, study: Study, verdicts: Verdicts) -> None:
         with threadpool_limits(1):

@@ -38,8 +38,11 @@ const graphs = data.graphs.ids.map((id, k) => ({
 const graphsByRow = new Map(graphs.map((graph) => [graph.row, graph]));
 const graphsById = new Map(graphs.map((graph) => [graph.id, graph]));
 
+// The ids of a log that counts from zero are dates in 1970, which would only puzzle a reader.
+const withTimeNames = (text) => (isDated ? text : text.replace(/1970-01-\d\d(T[\d:.]+Z)?/g, (id) => timeName(Date.parse(id))));
+
 // A neighbour that the page does not list has only a name.
-const graphAt = (row) => graphsByRow.get(row) ?? { name: data.graphs.others[row] };
+const graphAt = (row) => graphsByRow.get(row) ?? { name: withTimeNames(data.graphs.others[row]) };
 const nodeName = (node) => data.nodes[node];
 const clusterName = (cluster) => `cluster ${cluster}`;
 const currentMeasure = () => data.measures.find(({ spec }) => spec === state.measure) ?? data.measures[0];

@@ -1,7 +1,7 @@
 // Fills in the page, and ties each part to the choices that it follows.
 
 function showRun() {
-  const items = (lines) => lines.map((line) => element("li", {}, line));
+  const items = (lines) => lines.map((line) => element("li", {}, withTimeNames(line)));
   document.title = `${data.title}: graphdist report`;
   byId("title").textContent = data.title;
   byId("facts").textContent = data.facts;
