@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from graphdist.measures.custom_pair import custom_pair_measure
     from graphdist.measures.registry import register_measure
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 # `open` is left out, so that a star import does not hide the built-in.
 __all__ = [
     "BusyError",

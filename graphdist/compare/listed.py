@@ -65,7 +65,7 @@ def _add_plane_distances(panel: Any, first: Any, second: Any, totals: Any) -> No
                 x, y = np.uint64(2 * node), np.uint64(2 * node + 1)
                 across, up = one[x] - other[x], one[y] - other[y]
                 part += np.sqrt(across * across + up * up)
-            total += part
+            total += np.float64(part)
         if _SMALLEST_FLOAT32_TOTAL < total < np.inf:
             totals[pair] += total
         else:

@@ -18,7 +18,7 @@ def with_stored_ids(graphs: pa.Table, stored: pa.Table) -> pa.Table:
         parts = ids[row].split("/")
         for depth in range(1, len(parts)):
             namesakes.setdefault("/".join(parts[depth:]), []).append(row)
-    taken = set()
+    taken: set[int] = set()
     for graph in sorted(namesakes.keys() & unclaimed.keys(), key=len, reverse=True):
         (was,) = stored.slice(unclaimed[graph], 1).to_pylist()
         claims = {}

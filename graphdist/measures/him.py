@@ -47,7 +47,7 @@ class HammingIpsenMikhailov(PairMeasure):
 
     def prepare(self, graph: Graph, frame: Frame) -> Prepared:
         proper = graph.without_loops()
-        density = np.ravel(IpsenMikhailov(_unit_width(frame.n)).embed(graph, frame))
+        density = np.asarray(IpsenMikhailov(_unit_width(frame.n)).embed(graph, frame)).ravel()
         return edge_keys(proper.sources, proper.targets, wide=True), density
 
     def distances_to(self, one: Prepared, others: Sequence[Prepared], frame: Frame) -> NDArray[np.float64]:

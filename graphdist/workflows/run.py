@@ -79,7 +79,7 @@ def append(engine: Engine, inputs: Sequence[str], out: str, given: Mapping[str, 
 
 
 def _read(engine: Engine, inputs: Sequence[str], settings: Settings, run: Run | None) -> Collection:
-    earlier = run and Earlier(run.node_ids, run.manifest.directed, run.graphs)
+    earlier = Earlier(run.node_ids, run.manifest.directed, run.graphs) if run else None
     aside = [getattr(settings.labelling, key, None) for key in FILE_SETTINGS]
     log = stored_log(engine, run, settings.append.replace)
     return ingest(engine, inputs, settings.reading, earlier, aside, log=log)

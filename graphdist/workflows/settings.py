@@ -87,7 +87,10 @@ def merged_keys(manifest: Manifest, given: Mapping[str, Any]) -> dict[str, Any]:
     # --measure adds to the measures that were asked for, and the defaults stay defaults.
     asked = dict.fromkeys([*manifest.settings.get("measure", []), *select(CompareOptions, given).measure])
     merged["measure"] = [spec for spec in asked if spec not in select(AppendOptions, given).drop_measure]
-    for struct in (CompareOptions, ReadOptions, *([_BandOptions] if manifest.settings.get("band") else [])):
+    fixed: list[type[msgspec.Struct]] = [CompareOptions, ReadOptions]
+    if manifest.settings.get("band"):
+        fixed.append(_BandOptions)
+    for struct in fixed:
         # The settings may have left the direction to the files.
         stored = msgspec.to_builtins(select(struct, manifest.settings)) | {"directed": manifest.directed}
         for key, value in msgspec.to_builtins(select(struct, merged)).items():

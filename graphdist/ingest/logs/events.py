@@ -32,7 +32,7 @@ class Events(NamedTuple):
         return cls(*map(np.concatenate, zip(_NONE, *parts, strict=True)))
 
     def select(self, kept: NDArray[np.bool_]) -> Events:
-        return Events(*(column[kept] for column in self))
+        return Events(self.keys[kept], self.weights[kept], self.times[kept])
 
     @property
     def is_timed(self) -> bool:
@@ -82,9 +82,9 @@ def count_overlaps(
         for earlier, later in pairs[window]:
             one, other, (first, last) = versions[earlier], versions[later], spans[later]
             # A corrected weight leaves an event the same event.
-            marks = [events.marks(one.is_timed, weighted=False) for events in (one, other)]
+            ours, theirs = (events.marks(one.is_timed, weighted=False) for events in (one, other))
             within = ((one.times >= first) & (one.times <= last)) | (one.times == NO_TIME)
-            rows.append((earlier, later, int(np.isin(*marks, assume_unique=True).sum()), int(within.sum())))
+            rows.append((earlier, later, int(np.isin(ours, theirs, assume_unique=True).sum()), int(within.sum())))
         yield pa.record_batch(list(zip(*rows, strict=True)), schema=_OVERLAPS)
 
     rows = engine.collect(_by_window(engine, pieces, sizes, compare, _OVERLAPS))
@@ -132,7 +132,7 @@ def with_renumbered_nodes(rows: pa.RecordBatch, numbers: NDArray[Any]) -> pa.Rec
     """Move pieces onto a smaller node index, given each old node's new number."""
     keys = []
     for wide, content in zip(rows["wide"].to_pylist(), binary_values(rows["keys"]), strict=True):
-        ends = content.view(np.uint32 if wide else np.uint16)
+        ends: NDArray[Any] = content.view(np.uint32 if wide else np.uint16)
         keys.append(numbers[ends].astype(ends.dtype))
     if numbers.max(initial=0) < NARROW_NODES:
         keys = [ends.astype(np.uint16) for ends in keys]
@@ -220,7 +220,7 @@ def _piece(log: int, name: str, events: Events) -> pa.RecordBatch:
     return pa.record_batch(columns, schema=PIECES)
 
 
-def _mixed(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
+def _mixed(bits: NDArray[Any]) -> NDArray[Any]:
     """Scramble 64 bits one to one, with the finaliser of SplitMix64."""
     bits = (bits ^ (bits >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> 27)) * np.uint64(0x94D049BB133111EB)

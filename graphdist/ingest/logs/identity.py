@@ -49,9 +49,10 @@ class Lineage:
 
     def __init__(self, logs: Mapping[int, Log], files: Mapping[int, ReadFile]) -> None:
         self._files = files
-        self._events = {number: version.events for number, version in {**logs, **files}.items()}
+        versions: dict[int, Log | ReadFile] = {**logs, **files}
+        self._events = {number: version.events for number, version in versions.items()}
         filled = {number: file for number, file in files.items() if file.events}
-        index = HeadIndex((number, version.head) for number, version in {**logs, **filled}.items())
+        index = HeadIndex((number, versions[number].head) for number in (*logs, *filled))
         self._alike: dict[int, set[int]] = {number: set() for number in files}
         for number, file in filled.items():
             for other in index.matching(file.start):

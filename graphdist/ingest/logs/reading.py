@@ -112,8 +112,11 @@ class LogReading:
     def all_events(self) -> Counter[int]:
         """Count the events of each window. A version that is read again is counted twice until it is merged."""
         events: Counter[int] = Counter()
-        for version in (*self.book.logs.values(), *self.files.values()):
-            events.update(version.events)
+        for counts in (
+            *(log.events for log in self.book.logs.values()),
+            *(file.events for file in self.files.values()),
+        ):
+            events.update(counts)
         return events
 
     def new_span(self, numbers: list[int]) -> Span:
@@ -145,7 +148,8 @@ class LogReading:
 
     def _retire_parts(self, sources: Sequence[Source]) -> set[int]:
         """Forget the parts that a Delta table no longer has, and give the windows that they had events in."""
-        tables, windows = {source.table for source in sources if source.table}, set()
+        tables = {source.table for source in sources if source.table}
+        windows: set[int] = set()
         live = {part.entry.path.removeprefix("file:") for table in tables for part in live_files(table)}
         for path, seen in list(self.book.files.items()):
             if seen.table in tables and path not in live:

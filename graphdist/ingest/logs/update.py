@@ -77,7 +77,7 @@ class LogUpdate:
 
     def _revisions(self, log_of: dict[int, int]) -> dict[int, Revision]:
         """Find the files that are at their log's own path. Events before a file's first have rolled out of it."""
-        revisions = {}
+        revisions: dict[int, Revision] = {}
         for number, file in self._files.items():
             if file.was == log_of[number] and (number in self._replacing or self._was_up_to_date(file, file.was)):
                 start, stop = (
