@@ -14,7 +14,7 @@ from graphdist.analysis.anomalies.timeline import RECENT
 from graphdist.analysis.inputs import AnalysisInput
 from graphdist.runs.run import Run
 
-SECONDS = 2.4
+SECONDS = 1.4
 # A long run may spend this share of its own time on top.
 _SHARE_OF_RUN = 0.1
 
@@ -37,10 +37,8 @@ class Budget:
         self._edges, self._nodes = collection.column("edges"), run.nodes.num_rows
         self._cells = self._nodes**2 / (1 if run.manifest.directed else 2)
         typical, pairs = float(self._edges.mean()), len(collection.analyzed) ** 2 / 2
-        own_time = sum(
-            len(self._edges) * self._embedding(spec, typical) + pairs * self._entries(spec, typical) * _MULTIPLICATION
-            for spec in run.specs
-        )
+        entries = sum(measure.cost(frame, typical).entries for measure, frame in self._measures.values())
+        own_time = entries * (len(self._edges) * _ENTRY + pairs * _MULTIPLICATION)
         self._scale = math.inf if collection.options.full_report else 1 + _SHARE_OF_RUN * own_time / SECONDS
         self._spent = self._limit = 0.0
 
@@ -78,14 +76,15 @@ class Budget:
         return self._pay(_CALL + graphs * _GRAPH / 2 + edges * _ENTRY + permutations * permuting)
 
     def _entries(self, spec: str, edges: float) -> float:
+        """Return the entries of a graph's rows. Unless the measure is sparse, every node has a whole row."""
         measure, frame = self._measures[spec]
-        return measure.cost(frame, edges).entries
+        form = measure.form(frame)
+        return self._nodes * form.width if measure.per_node and not form.sparse else measure.cost(frame, edges).entries
 
     def _embedding(self, spec: str, edges: float) -> float:
         measure, frame = self._measures[spec]
-        cost = measure.cost(frame, edges)
-        slow = _SLOW_EMBEDDING + cost.working_bytes * _WORKING_BYTE if measure.worth_storing else 0
-        return _GRAPH + cost.entries * _ENTRY + slow
+        slow = _SLOW_EMBEDDING + measure.cost(frame, edges).working_bytes * _WORKING_BYTE
+        return _GRAPH + self._entries(spec, edges) * _ENTRY + (slow if measure.worth_storing else 0)
 
     def _pay(self, seconds: float) -> bool:
         return self._pay_first(np.array([seconds])) == 1

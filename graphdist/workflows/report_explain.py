@@ -85,7 +85,7 @@ class Explainer:
             self._explain_graphs(spec, self._ranked(spec, listed, flagged=True)[:_FIRST_FLAGGED])
         self._ask(main, [], edge_p=False)
         self._ask(main, [best], edge_p=False)
-        self._ask(main[:1], specs)
+        self._ask(main, specs, edge_p=False)
 
         self._budget.allow(SECONDS / 3)
         self._explain_graphs(judges[0], self._ranked(judges[0], listed))
