@@ -1,6 +1,7 @@
 """Spark as a library: a caller's DataFrame, in the caller's session, which may be a Spark Connect one."""
 
 from collections.abc import Mapping
+from typing import Any, NoReturn
 
 import pyarrow as pa
 from pyspark.sql import DataFrame as DataFrame
@@ -8,12 +9,15 @@ from pyspark.sql import functions as F
 
 from graphdist.engines.spark.engine import Branch, Distributed, SparkEngine, arrow_schema
 from graphdist.errors import UsageError
+from graphdist.storage.store import Store
 
 _MOST_CORES = 1 << 16
 
 
 class DataFrameEngine(SparkEngine):
     """This engine computes on a caller's DataFrame. It has no store, as it reads and writes no file."""
+
+    store: Store
 
     def __init__(self, edges: DataFrame, task_memory: int) -> None:
         if not isinstance(edges, DataFrame):
@@ -46,6 +50,11 @@ class DataFrameEngine(SparkEngine):
     def persist(self, data: Distributed) -> Distributed:
         self._kept.append(super().persist(data))
         return self._kept[-1]
+
+    def _refuse_files(self, *_: Any, **__: Any) -> NoReturn:
+        raise TypeError("an engine on a caller's DataFrame reads and writes no file")
+
+    workspace = scan = load = save = _refuse_files
 
     def hand_over(self, data: Distributed) -> DataFrame:
         """Compute and persist the result, which the caller then owns."""
