@@ -3,6 +3,8 @@
 The goal is 1.3 times the embedded run plus 2 s, and a tiny job within 2 s of an empty Spark job.
 """
 
+import os
+import shutil
 import sys
 
 import numpy as np
@@ -67,11 +69,12 @@ def seconds(name, inputs, scratch):
     path, out = make(inputs), scratch / "out"
     if name != "append":
         return [stopwatch.run(path, out, *flags, "--no-analysis", *engine).seconds for engine in _ENGINES]
-    times = []
+    stopwatch.run(path, stored := scratch / "stored", *flags, "--no-analysis")
+    times, more = [], more_graphs(inputs)
     for engine in _ENGINES:
-        stopwatch.run(path, out, *flags, "--no-analysis")
-        command = ["graphdist", "append", more_graphs(inputs), "--out", out, "--no-analysis", *engine]
-        times.append(stopwatch.timed(*command).seconds)
+        shutil.rmtree(out, ignore_errors=True)
+        shutil.copytree(stored, out, copy_function=os.link)
+        times.append(stopwatch.timed("graphdist", "append", more, "--out", out, "--no-analysis", *engine).seconds)
     return times
 
 
@@ -79,21 +82,22 @@ def main():
     parser = stopwatch.parser(__doc__)
     parser.add_argument("jobs", nargs="*", choices=["empty", *JOBS], help="by default, all")
     arguments = parser.parse_args()
-    chosen, missed = arguments.jobs or ["empty", *JOBS], False
+    chosen = arguments.jobs or ["empty", *JOBS]
     with stopwatch.workplace(arguments.folder) as (inputs, scratch):
+        times = {name: seconds(name, inputs, scratch) for name in chosen if name in JOBS}
+        # This comes after the jobs, as a cold start would make it longer, and so flatter them.
         flags = ["--measure", "deltacon", "--no-analysis", *_ENGINES[1]]
         tiny = stopwatch.run(shapes.make("ds2-10x20", inputs)[0], scratch / "out", *flags).seconds
-        stopwatch.header("job", "embedded", "local[2]", f"less the tiny job's {tiny:.1f} s", "goal")
-        for name in chosen:
-            if name == "empty":
-                empty = stopwatch.timed("env", "SPARK_LOCAL_IP=127.0.0.1", sys.executable, "-c", _EMPTY_JOB).seconds
-                stopwatch.row("an empty Spark job", "", f"{empty:.1f} s", f"{empty - tiny:.1f} s", "over -2 s")
-                missed |= tiny > empty + 2
-                continue
-            embedded, spark = seconds(name, inputs, scratch)
-            goal = 1.3 * embedded + 2
-            stopwatch.row(name, *(f"{figure:.1f} s" for figure in (embedded, spark, spark - tiny, goal)))
-            missed |= spark - tiny > goal
+    stopwatch.header("job", "embedded", "local[2]", f"less the tiny job's {tiny:.1f} s", "goal")
+    missed = False
+    for name, (embedded, spark) in times.items():
+        goal = 1.3 * embedded + 2
+        stopwatch.row(name, *(f"{figure:.1f} s" for figure in (embedded, spark, spark - tiny, goal)))
+        missed |= spark - tiny > goal
+    if "empty" in chosen:
+        empty = stopwatch.timed("env", "SPARK_LOCAL_IP=127.0.0.1", sys.executable, "-c", _EMPTY_JOB).seconds
+        stopwatch.row("an empty Spark job", "", f"{empty:.1f} s", f"{empty - tiny:.1f} s", "over -2 s")
+        missed |= tiny > empty + 2
     sys.exit(missed)
 
 
