@@ -65,6 +65,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # A task that leaves the GIL for each short call would wait 5 ms to get it back from one that is importing.
     sys.setswitchinterval(0.0005)
+    # Once it has freed a block this large, glibc keeps smaller ones instead of faulting them in again.
+    bytes(24 << 20)
     code = execute(sys.argv[1:] if arguments is None else arguments, owns_process=True)
     gc.freeze()
     sys.exit(code)

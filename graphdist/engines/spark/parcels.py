@@ -38,7 +38,8 @@ def wrap(pieces: Iterable[tuple[int, pa.RecordBatch]], folder: str | None, small
     path, file = f"{folder}/{uuid.uuid4().hex}.arrows", None
     with ExitStack() as closing:
         for gathered in _gathered(pieces):
-            keys, places, contents = list(gathered), [], []
+            places: list[tuple[Any, ...]] = []
+            contents = []
             for batches in gathered.values():
                 if folder is None or sum(batch.nbytes for batch in batches) < small:
                     places.append((None, None, None))
@@ -50,7 +51,7 @@ def wrap(pieces: Iterable[tuple[int, pa.RecordBatch]], folder: str | None, small
                 places.append((path, start, file.tell() - start))
                 contents.append(pa.py_buffer(b""))
             content = binary_column([np.frombuffer(content, np.uint8) for content in contents])
-            yield pa.record_batch([keys, *map(list, zip(*places, strict=True)), content], schema=PARCELS)
+            yield pa.record_batch([list(gathered), *map(list, zip(*places, strict=True)), content], schema=PARCELS)
 
 
 def unwrap(parcels: Batches) -> Batches:

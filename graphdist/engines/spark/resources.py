@@ -31,7 +31,7 @@ def resources_of(context: SparkContext, memory: int | None) -> Resources:
     if application.isLocal():
         return plan_resources(conf, [context.defaultParallelism], memory or default_memory())
     # A standalone executor takes all of its worker's cores unless told otherwise, and only it knows how many that is.
-    unknown = context.master.startswith("spark://") and not conf.contains("spark.executor.cores")
+    unknown = conf.get("spark.master").startswith("spark://") and not conf.contains("spark.executor.cores")
     deadline = time.monotonic() + _SECONDS_TO_WAIT_FOR_AN_EXECUTOR
     while not (cores := _executor_cores(application)) and unknown and time.monotonic() < deadline:
         time.sleep(0.1)
