@@ -111,8 +111,8 @@ def _cautions(summary: Summary) -> Iterator[str]:
         )
     known = [pair for pair in summary.agreement if pair.rank_correlation is not None]
     if known and summary.analyzed_graphs >= 10:
-        worst = min(known, key=lambda pair: pair.rank_correlation)
-        if worst.rank_correlation < _LOW_AGREEMENT:
+        worst = min(known, key=lambda pair: pair.rank_correlation or 0)
+        if (worst.rank_correlation or 0) < _LOW_AGREEMENT:
             yield (
                 f"{listed(worst.measures)} see different things: their distances have a rank correlation of "
                 f"{worst.rank_correlation:.2f}."

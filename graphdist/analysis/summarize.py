@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 import pyarrow as pa
 from msgspec import UNSET
-from msgspec.structs import asdict, astuple, replace
+from msgspec.structs import asdict, replace
 
 from graphdist.analysis.anomalies.summary import AlertSummary
 from graphdist.analysis.anomalies.verdicts import Episode, Verdicts
@@ -149,7 +149,9 @@ def _flag_fields(collection: AnalysisInput, verdicts: Verdicts) -> dict[str, Any
         )
 
     def flag(episode: Episode) -> Flag:
-        found = Flag(*astuple(verdict(episode.peak)), collection.graphs["edges"][verdicts.rows[episode.peak]].as_py())
+        found = Flag(
+            **asdict(verdict(episode.peak)), edges=collection.graphs["edges"][verdicts.rows[episode.peak]].as_py()
+        )
         if collection.sequence:
             found.graphs = episode.last - episode.first + 1
             found.first, found.last = (collection.ids[verdicts.rows[place]] for place in (episode.first, episode.last))

@@ -124,13 +124,16 @@ def collection_of(simulated, permutations):
     return AnalysisInput(pa.table(graphs), labels, np.arange(count), options)
 
 
-def summarized(simulated, permutations=199, metrics=("cityblock",)):
-    """Return the summary, with each of SciPy's metrics as a measure. The city block metric is `ged`, halved."""
+def summarized(simulated, permutations=199, metrics=("cityblock",), find_gap=True):
+    """Return the summary, with each of SciPy's metrics as a measure. The city block metric is `ged`, halved.
+
+    The gap statistic is slow, and has no bearing on the labels. It skips graphs that are flagged as outliers.
+    """
     collection, count = collection_of(simulated, permutations), len(simulated.weights)
     none = np.zeros(count, bool)
     verdicts = Verdicts(np.arange(count), np.zeros(count), none, [None] * count, none, np.zeros((count, 0), int))
     spaces = {metric: HeldSpace(distances_of(simulated.weights, metric), neighbors_needed(count)) for metric in metrics}
-    studies = {metric: study(space, collection, none) for metric, space in spaces.items()}
+    studies = {metric: study(space, collection, none if find_gap else ~none) for metric, space in spaces.items()}
     return summarize(
         collection, studies, dict.fromkeys(metrics, verdicts), None, nodes=NODES, directed=False, left_out={}
     )
@@ -153,7 +156,7 @@ def rejections(design, effect, draws):
     found = []
     for seed in range(draws):
         simulated = design(np.random.default_rng([DESIGNS.index(design), seed]), effect)
-        summary, effects = summarized(simulated), effects_of(simulated)
+        summary, effects = summarized(simulated, find_gap=False), effects_of(simulated)
         fit, edges = summary.measures["cityblock"], effects.edges(top=1)
         found.append(
             {

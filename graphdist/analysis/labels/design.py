@@ -76,7 +76,7 @@ class Design:
         """
         squares = _squares_of_means(values, self.units) if by_unit else (values * values).sum(axis=0)
         fitted = self._covariate_basis.T @ values
-        return squares - _squares_of_means(values, self.strata) - np.vecdot(fitted, fitted, axis=0)
+        return squares - _squares_of_means(values, self.strata) - (fitted * fitted).sum(axis=0)
 
     def unit_means(self, values: Floats) -> Floats:
         """Give each graph its subject's mean, if whole subjects are permuted."""

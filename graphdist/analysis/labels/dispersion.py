@@ -31,7 +31,10 @@ def dispersion(products: Floats, design: Design) -> Dispersion | None:
     centered = design.residuals(radii[:, None])
     if np.ptp(centered) <= 1e-6 * radii.max():
         return None
-    p = float(p_values(np.vstack([explained_squares(contrasts, centered) for contrasts in design.contrasts()]))[0])
+    squares = np.vstack([explained_squares(contrasts, centered) for contrasts in design.contrasts()])
+    # The distances in a group share the error of its centroid, so their mean varies more than a shuffled group's.
+    squares[0] *= np.average(1 - design.leverage, weights=np.vecdot(term, term))
+    p = float(p_values(squares)[0])
     names = design.tested.groups or []
     spreads = {names[code]: float(radii[codes == code].mean() * np.sqrt(unit)) for code in present}
     return Dispersion(p, spreads, _location_p(products / unit, within, design) if p <= SIGNIFICANT else None)
@@ -42,6 +45,8 @@ def _location_p(products: Floats, within: Floats, design: Design) -> float:
     random, narrow, term = np.random.default_rng(0), within.astype(np.float32), design.term.T.astype(np.float32)
     shares = [quadratic_forms(products, design.term.T[None])]
     for done in range(0, design.permutations, _FLIPS_AT_A_TIME):
-        signs = random.choice(np.float32([-1, 1]), (min(_FLIPS_AT_A_TIME, design.permutations - done), 1, len(within)))
+        signs = random.choice(
+            np.array([-1, 1], np.float32), (min(_FLIPS_AT_A_TIME, design.permutations - done), 1, len(within))
+        )
         shares.append(quadratic_forms(narrow, signs * term))
     return float(p_values(np.concatenate(shares)))

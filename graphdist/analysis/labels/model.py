@@ -74,7 +74,7 @@ class Model:
             exchange, units, strata = "subjects", subjects, _patterns(strata, subjects)
         else:
             # That would leave little to permute, so every subject gives the same number of graphs instead.
-            return self.design(tested, rows[first_of_each(subjects, counts.min())])
+            return self.design(tested, rows[first_of_each(subjects, int(counts.min()))])
         # Windows of a sequence resemble their neighbours, so only whole subjects can be exchanged there.
         permutations = 0 if self.sequence and exchange != "subjects" else self.permutations
         design = Design(tested, rows, self.covariates, strata, strata, units, exchange, permutations)

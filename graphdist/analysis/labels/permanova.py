@@ -1,6 +1,9 @@
 """PERMANOVA: how much of the variation in the distances a label explains (McArdle and Anderson 2001)."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from graphdist.analysis.codes import Codes, Floats
 from graphdist.analysis.labels.design import Design, p_values
@@ -46,7 +49,7 @@ def is_summed_by_group(design: Design) -> bool:
     return design.is_one_way and design.tested.count_distinct(design.rows) > _MANY_GROUPS
 
 
-def quadratic_forms(matrix: Floats, contrasts: Floats) -> Floats:
+def quadratic_forms(matrix: NDArray[Any], contrasts: NDArray[Any]) -> Floats:
     """Return the trace of C M Cᵀ for each matrix C along the first axis."""
     rows = contrasts.reshape(-1, len(matrix))
     return np.vecdot(rows @ matrix, rows).reshape(len(contrasts), -1).sum(axis=1, dtype=np.float64)

@@ -117,7 +117,7 @@ class Variables:
                 )
             numeric = mostly_numbers
         else:
-            numeric = name in self._numeric or _is_quantity(name, texts, numbers, np.count_nonzero(codes >= 0), ask)
+            numeric = name in self._numeric or _is_quantity(name, texts, numbers, int((codes >= 0).sum()), ask)
         return Variable(name, np.append(numbers, np.nan)[codes]) if numeric else Variable(name, codes, texts)
 
 
