@@ -122,7 +122,7 @@ def test_a_contrast_is_that_of_its_command(page, study, pasted, choices):
         assert {name: float(row[name]) for name in weights} == {name: shown(each, 4) for name, each in weights.items()}
         assert float(row.get("Corrected p", 1)) == shown(edge.get("p", 1), 2)
     test, text = explained["test"], page.text("#contrast-text p")
-    assert f"From {test['graphs']} graphs" in text
+    assert f"from {test['graphs']} graphs" in text
     assert (test["no_p"] or f"{test['significant_nodes']} node") in text
 
 

@@ -26,7 +26,11 @@ function chosenContrast() {
   return { measure, columns, column, codes, pair: [a, b].map(word), names: [a, b].map((code) => column.groups[code]), found };
 }
 
-const contrastName = ({ names, column }) => (names ? `between ${names.join(" and ")}` : `with ${column.name}`);
+// Groups that are only numbers need their column's name.
+function contrastName({ names, column }) {
+  if (!names) return `with ${column.name}`;
+  return `between ${names.every(isFinite) ? `${column.name} ` : ""}${names.join(" and ")}`;
+}
 
 function showContrast() {
   const chosen = chosenContrast();
@@ -78,7 +82,7 @@ function contrastSentences({ measure, column, names, found }, nodes) {
   const [edges, among, p] = found.component ?? [];
   return [
     overall,
-    `From ${counted(found.graphs, "graph")}${found.adjusted_for.length ? `, adjusted for ${found.adjusted_for.join(", ")}` : ""}.`,
+    `The nodes and edges are from ${counted(found.graphs, "graph")}${found.adjusted_for.length ? `, adjusted for ${found.adjusted_for.join(", ")}` : ""}.`,
     found.no_p ? `There is no p: ${found.no_p}.` : counts.length && `At a corrected p ≤ ${SIGNIFICANT}: ${counts.join(" and ")}.`,
     edges && `The largest component has ${counted(edges, "edge")} among ${counted(among, "node")} (network-based statistic, p = ${pValue(p)}).`,
   ];

@@ -24,11 +24,12 @@ function showFlags() {
     data.alerts ? ["What happened", ({ row }) => data.alerts.descriptions[row]] : ["Edges", ({ k }) => data.graphs.edges[k], count],
     ["Nodes behind it", (graph) => nodeChips(explanationOf(graph, measure), data.alerts ? 3 : NAMED_NODES)],
   ];
+  const kind = data.alerts ? "alert" : "outlier";
   const orders = [["score", "highest score"], ["latest", "latest"]];
   const how = data.alerts
     ? `One verdict over all measures, from the past alone, at a false-alarm rate of ${percent(summary.alerts.false_alarm_rate)}. ${ARROW_NOTE}`
     : "Each graph is set against its nearest neighbours. A node's figure is its share of what sets the graph apart.";
-  byId("flags-title").textContent = data.alerts ? counted(all, "alert") : `${counted(all, "outlier")} under ${measure.spec}`;
+  byId("flags-title").textContent = (scored ? counted(all, kind) : `No search for ${kind}s`) + (data.alerts ? "" : ` under ${measure.spec}`);
   fillControls(byId("flags-controls"), data.alerts && all > 1 && dropdown("First", orders, state.alerts, (alerts) => choose({ alerts })));
   const elsewhere = data.alerts ? [] : data.measures.filter((other) => other !== measure && other.summary.anomalies);
   fill(
