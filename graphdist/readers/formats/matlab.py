@@ -4,6 +4,7 @@ import io
 import struct
 import zlib
 from collections.abc import Iterator
+from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,8 +25,11 @@ class Variables(NamedTuple):
 
 
 def matlab_variables(content: bytes) -> Variables:
+    is_hdf5 = content.startswith(b"MATLAB 7.3")
+    if is_hdf5 and not find_spec("h5py"):
+        raise InputError("MATLAB 7.3 needs h5py, which is not installed; pip install h5py, or save it with -v7")
     with library_reading("MATLAB"):
-        values = _version_7_3(content) if content.startswith(b"MATLAB 7.3") else _older_version(content)
+        values = _version_7_3(content) if is_hdf5 else _older_version(content)
     found = Variables({}, {})
     for name, value in _leaves("", values):
         members = value if isinstance(value, list) else [value]
