@@ -121,8 +121,8 @@ def _nullable(values: NDArray[Any]) -> pa.Array:
 
 def _incidents(table: pa.Table) -> Iterator[Incident]:
     """List the highest incidents, and the one that reaches the latest graph."""
-    columns = (table[name].to_numpy() for name in ("score", "is_anomaly", "reason"))
-    for rank, episode in enumerate(find_episodes(*columns, in_sequence=True)):
+    score, flagged, reason = (table[name].to_numpy() for name in ("score", "is_anomaly", "reason"))
+    for rank, episode in enumerate(find_episodes(score, flagged, reason, in_sequence=True)):
         if rank < LISTED_FLAGS or episode.last == table.num_rows - 1:
             peak, first, last = table.take(list(episode)).to_pylist()
             fields = {name: peak[name] for name in ("graph", "score", "reason", "description", "nodes")}

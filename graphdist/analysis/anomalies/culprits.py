@@ -24,7 +24,7 @@ class Changes(NamedTuple):
     change: Floats  # the squared difference of root weights, less what noise accounts for
 
     def take(self, rows: NDArray[np.intp]) -> Changes:
-        return Changes(*(column[rows] for column in self))
+        return Changes(self.ends[rows], self.weight[rows], self.usual[rows], self.change[rows])
 
     def rows(self, most: int | None = None) -> Iterator[tuple[Any, float, float]]:
         return zip(self.ends[:most].tolist(), self.weight[:most].tolist(), self.usual[:most].tolist(), strict=True)

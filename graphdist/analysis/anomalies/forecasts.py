@@ -66,12 +66,12 @@ class Noise(NamedTuple):
     """The spread of earlier errors, and how many there are."""
 
     spread: Floats
-    count: NDArray[np.intp]
+    samples: NDArray[np.intp]
 
     def deviate(self, error: Floats, floor: Floats) -> Floats:
         """Convert errors to signed normal deviates that allow for a short history. They are NaN during warm-up."""
-        size = normal_equivalent(error / np.maximum(self.spread, floor), np.maximum(self.count, 1))
-        return np.where(self.count >= WARM_UP, np.sign(error) * size, np.nan)
+        size = normal_equivalent(error / np.maximum(self.spread, floor), np.maximum(self.samples, 1))
+        return np.where(self.samples >= WARM_UP, np.sign(error) * size, np.nan)
 
 
 def allow_for_tail(deviate: Floats) -> Floats:
@@ -131,7 +131,7 @@ def measure_noise(forecast: Forecast, volume: Floats, floor: Floats, timeline: T
         past = errors_before(rows, alike)
         few = known(past) < _FEWEST_ALIKE
         past[few] = errors_before(rows[few], latest)
-        noise.spread[rows], noise.count[rows] = spread(past, count_zeros=wholesale[rows]), known(past)
+        noise.spread[rows], noise.samples[rows] = spread(past, count_zeros=wholesale[rows]), known(past)
     return noise
 
 

@@ -96,7 +96,7 @@ def _errors(bands: Iterable[Floats], timeline: Timeline, volume: VolumeScores) -
     odd = np.append(np.abs(volume.deviate) > _ODD_VOLUME, False)
     rows = []
     for band, previous in zip(bands, timeline.previous_in_phase, strict=True):
-        ratios, partner = np.empty((len(band), LAGS)), np.arange(len(band))
+        ratios, partner = np.empty((len(band), LAGS)), np.arange(len(band), dtype=np.int32)
         odd_partner = np.empty(ratios.shape, bool)
         for lag, values in enumerate(band.T[:LAGS]):
             partner = previous[partner]
