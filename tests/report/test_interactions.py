@@ -179,12 +179,13 @@ def test_a_phone_scrolls_only_down_and_keeps_ids_whole(page, awkward, log, study
             const wide = all.filter((each) => each.getBoundingClientRect().right > innerWidth);
             return wide.map((each) => each.outerHTML.slice(0, 80))""")
         assert page.run("return document.documentElement.scrollWidth <= innerWidth")
-        assert all(box["width"] > 2 * box["height"] or box["height"] < 30 for box in boxes(page, "td .link"))
+        assert not [box for box in boxes(page, "td .link") if box["height"] > max(30, box["width"] / 2)]
         (panel,) = boxes(page, "#panel")
         assert (round(panel["bottom"]), panel["top"] > PHONE[1] / 2) == (PHONE[1], True)
     page.click("#panel button", "Close")
     counts = boxes(page, "#tree .tick[transform]")
-    assert all(one["right"] <= other["left"] + 1 for one, other in pairwise(counts))
+    # Firefox pads the boxes of text, so the upright counts are held to the size of their font.
+    assert min(other["left"] - one["left"] for one, other in pairwise(counts)) > 10
 
 
 def test_a_finger_on_the_map_scrolls_the_page(page, study):
