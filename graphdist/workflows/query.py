@@ -16,7 +16,18 @@ from graphdist.graphs.graph import Graph
 from graphdist.graphs.packed import PACKED
 from graphdist.runs import layout
 from graphdist.runs.run import Run
-from graphdist.workflows.upgrade import current_catalogue
+from graphdist.runs.manifest import FORMAT_VERSION
+from graphdist.graphs.dense import compact
+
+
+def current_catalogue(run: Run) -> pa.Table:
+    """Give the catalogue with the digests that this release gives the same graphs."""
+    if run.manifest.format_version == FORMAT_VERSION:
+        return run.graphs
+    digests = run.graphs["digest"].to_pylist()
+    for position, graph in run.load_graphs(range(len(digests))):
+        digests[position] = compact(graph).digest()
+    return run.graphs.set_column(run.graphs.schema.get_field_index("digest"), "digest", pa.array(digests, pa.string()))
 
 
 def stored_graphs(engine: Engine, run: Run, graphs: pa.Table | None = None) -> Data:

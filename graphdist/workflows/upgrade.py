@@ -1,4 +1,4 @@
-"""Bringing a run folder of format version 1 to the current format. Reading one needs only `current_catalogue`."""
+"""Bringing a run folder of format version 1 to the current format."""
 
 import msgspec
 import numpy as np
@@ -24,20 +24,11 @@ from graphdist.settings import select
 from graphdist.storage.parquet import parquet_bytes
 from graphdist.workflows.catalogue import with_column
 from graphdist.workflows.ledger import LEDGER, ledger_rows
+from graphdist.workflows.query import current_catalogue
 from graphdist.workflows.staging import Staging
 
 _SOURCES = f"{layout.STATE}/sources.parquet"
 _UNTIMED_PIECES = PIECES.remove(PIECES.get_field_index("times"))
-
-
-def current_catalogue(run: Run) -> pa.Table:
-    """Give the catalogue with the digests that this release gives the same graphs."""
-    if run.manifest.format_version == FORMAT_VERSION:
-        return run.graphs
-    digests = run.graphs["digest"].to_pylist()
-    for position, graph in run.load_graphs(range(len(digests))):
-        digests[position] = compact(graph).digest()
-    return with_column(run.graphs, "digest", pa.array(digests, pa.string()))
 
 
 def upgraded(engine: Engine, writer: Writer, run: Run) -> Run:
