@@ -13,7 +13,7 @@ from graphdist.runs import layout
 from graphdist.runs.publishing import read_run
 from graphdist.runs.run import Run
 from graphdist.storage.routing import RoutingStore
-from graphdist.workflows.explain import explain
+from graphdist.workflows.querying.explain import explain
 
 
 def open(folder: str | os.PathLike[str]) -> Results:

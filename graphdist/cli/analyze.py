@@ -19,7 +19,7 @@ from graphdist.workflows.options import UnsetOptions
 @flags(LabelOptions, AnalysisOptions, UnsetOptions, EngineOptions)
 def command(root: str, **values: Any) -> int:
     """Analyze a run again, with other labels or clusters. No distance is recomputed."""
-    from graphdist.workflows.reanalyze import reanalyze
+    from graphdist.workflows.writing.reanalyze import reanalyze
 
     settings = given_settings(values)
     with open_engine(select(EngineOptions, settings)) as engine:

@@ -16,7 +16,7 @@ from graphdist.units import parse_size
 if TYPE_CHECKING:
     from graphdist.engines.engine import Engine
 
-_NEEDED_ON_SPARK = ("graphdist.engines.spark.job", "graphdist.workflows.run")
+_NEEDED_ON_SPARK = ("graphdist.engines.spark.job", "graphdist.workflows.writing.run")
 
 
 class EngineOptions(Struct, frozen=True):

@@ -54,7 +54,7 @@ def command(
     explained.
     """
     from graphdist.runs.publishing import read_run
-    from graphdist.workflows.explain import explain
+    from graphdist.workflows.querying.explain import explain
 
     with open_engine(select(EngineOptions, given_settings(values))) as engine:
         found = read_run(engine.store, root, lambda run: explain(run, measure, a, b, top, threshold, engine))

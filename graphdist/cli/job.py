@@ -36,8 +36,8 @@ def job_options(own: type[Struct]) -> Callable[[Command], Command]:
 
 def perform(job: str, own: type[Struct], values: Mapping[str, Any]) -> int:
     """Validate the flags, do `run` or `append`, print the result and give the exit code."""
-    from graphdist.workflows.run import append, run
     from graphdist.workflows.settings import Settings
+    from graphdist.workflows.writing.run import append, run
 
     given = given_settings({key: value for key, value in values.items() if key != "config"}, values.get("config"))
     refuse_unknown(given, Inputs, OutputOptions, own, *_SHARED)

@@ -27,7 +27,7 @@ def command(root: str, query: str, measure: str | None, top: int, as_json: bool,
     A file is read as the run's input was, and is not added to the run.
     """
     from graphdist.runs.publishing import read_run
-    from graphdist.workflows.nearest import nearest
+    from graphdist.workflows.querying.nearest import nearest
 
     settings = given_settings(values)
     with open_engine(select(EngineOptions, settings)) as engine:

@@ -11,7 +11,7 @@ from graphdist.errors import printable
 from graphdist.units import format_duration
 
 if TYPE_CHECKING:
-    from graphdist.workflows.run import Outcome
+    from graphdist.workflows.writing.run import Outcome
 
 _ALERTS_SHOWN = 10
 

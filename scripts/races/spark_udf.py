@@ -14,7 +14,7 @@ from pyspark.sql import functions as F
 
 from graphdist.engines.spark.job import SparkJobEngine
 from graphdist.engines.spark.session import start_session
-from graphdist.workflows.run import run
+from graphdist.workflows.writing.run import run
 
 NODES = 200
 

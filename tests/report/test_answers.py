@@ -127,7 +127,7 @@ def test_a_contrast_is_that_of_its_command(page, study, pasted, choices):
 
 
 def test_what_is_left_out_has_commands_that_give_it(page, make_run, cli, pasted, monkeypatch):
-    monkeypatch.setattr("graphdist.workflows.report_explain.SECONDS", 1e-9)
+    monkeypatch.setattr("graphdist.workflows.analyzing.report_explain.SECONDS", 1e-9)
     graphs, kinds = grouped_graphs(12, 2)
     out = make_run(graphs, "--measure", "ged", labels=[("id", "kind"), *kinds.items()])
     page.open(out, graph="g1")

@@ -9,7 +9,8 @@ import pandas as pd
 import pytest
 
 from graphdist.report import listing
-from graphdist.workflows import catalogue, report_explain
+from graphdist.workflows.analyzing import report_explain
+from graphdist.workflows.writing import catalogue
 from tests.support.edge_folders import grouped_graphs, write_edge_csv
 
 

@@ -13,8 +13,8 @@ from graphdist.engines.embedded.engine import EmbeddedEngine
 from graphdist.errors import BusyError
 from graphdist.runs.publishing import open_run, read_run, writing
 from graphdist.storage.local_store import LocalStore
-from graphdist.workflows.run import append, run
 from graphdist.workflows.settings import Settings
+from graphdist.workflows.writing.run import append, run
 from tests.support.run_folders import assert_same_pairs, contents, manifest, random_graphs, stored_pairs, write_table
 
 SETTINGS = {"measure": ["ged", "deltacon"], "no_analysis": True}

@@ -21,7 +21,13 @@ from graphdist.analysis.anomalies.verdicts import Verdicts, find_episodes
 from graphdist.analysis.summary import LISTED_FLAGS
 from graphdist.readers.labels.resolve import graph_names
 from graphdist.runs.run import Run
-from graphdist.workflows.windows import Subject, compare_with_baselines, cycles_of, graphs_in_order, volume_noun
+from graphdist.workflows.querying.windows import (
+    Subject,
+    compare_with_baselines,
+    cycles_of,
+    graphs_in_order,
+    volume_noun,
+)
 
 # A sequence of fewer graphs with edges has its steps ranked.
 _SHORT_SEQUENCE = 30

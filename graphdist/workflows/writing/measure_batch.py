@@ -17,10 +17,10 @@ from graphdist.measures.measure import Frame, Measure
 from graphdist.runs import layout
 from graphdist.runs.manifest import Folders, StoredMeasure
 from graphdist.runs.run import Run
-from graphdist.workflows.band import Band
-from graphdist.workflows.query import stored_cells
 from graphdist.workflows.settings import Settings
-from graphdist.workflows.staging import Staging
+from graphdist.workflows.stored import stored_cells
+from graphdist.workflows.writing.band import Band
+from graphdist.workflows.writing.staging import Staging
 
 
 @dataclass(frozen=True)

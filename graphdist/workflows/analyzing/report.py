@@ -17,8 +17,8 @@ from graphdist.report.listing import listed_rows
 from graphdist.report.page import render_page
 from graphdist.runs.run import Run
 from graphdist.storage.routing import reaches
-from graphdist.workflows.report_explain import Explainer
-from graphdist.workflows.stored_neighbors import stored_neighbors
+from graphdist.workflows.analyzing.report_explain import Explainer
+from graphdist.workflows.analyzing.stored_neighbors import stored_neighbors
 
 
 class Report:

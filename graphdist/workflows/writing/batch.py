@@ -26,17 +26,17 @@ from graphdist.runs import layout
 from graphdist.runs.manifest import Batch, Folders, Manifest
 from graphdist.runs.publishing import Writer
 from graphdist.runs.run import Run
-from graphdist.workflows.band import band_advice, band_of
-from graphdist.workflows.catalogue import Changes
-from graphdist.workflows.finish import labelled_tables
-from graphdist.workflows.ledger import LEDGER, ledger_rows, stored_events
-from graphdist.workflows.measure_batch import Addition, MeasureBatch
-from graphdist.workflows.measure_choice import choose_measures
-from graphdist.workflows.query import stored_graphs
 from graphdist.workflows.settings import Settings
-from graphdist.workflows.staging import Staging
-from graphdist.workflows.stale_pairs import drop_stale_pairs
-from graphdist.workflows.unused_nodes import renumber, unused_nodes
+from graphdist.workflows.stored import stored_graphs
+from graphdist.workflows.writing.band import band_advice, band_of
+from graphdist.workflows.writing.catalogue import Changes
+from graphdist.workflows.writing.finish import labelled_tables
+from graphdist.workflows.writing.ledger import LEDGER, ledger_rows, stored_events
+from graphdist.workflows.writing.measure_batch import Addition, MeasureBatch
+from graphdist.workflows.writing.measure_choice import choose_measures
+from graphdist.workflows.writing.staging import Staging
+from graphdist.workflows.writing.stale_pairs import drop_stale_pairs
+from graphdist.workflows.writing.unused_nodes import renumber, unused_nodes
 
 _PACKAGES = ("numpy", "scipy", "pyarrow", "numba", "sklearn", "gensim", "pyspark")
 

@@ -13,7 +13,7 @@ from graphdist.graphs.binary import binary_column, binary_values
 from graphdist.graphs.dense import compact
 from graphdist.graphs.packed import PACKED, pack, unpack
 from graphdist.measures.measure import Frame
-from graphdist.workflows.catalogue import with_column
+from graphdist.workflows.writing.catalogue import with_column
 
 _NAMED = pa.schema([("side", pa.int32()), ("nodes", pa.binary())])
 _RENUMBERED = pa.schema([*PACKED, ("digest", pa.string())])

@@ -15,9 +15,9 @@ from graphdist.runs.publishing import Writer
 from graphdist.runs.run import Run
 from graphdist.storage.parquet import parquet_bytes
 from graphdist.storage.store import Store
-from graphdist.workflows.catalogue import with_column
-from graphdist.workflows.raising import settled_alerts
 from graphdist.workflows.settings import Settings
+from graphdist.workflows.writing.catalogue import with_column
+from graphdist.workflows.writing.raising import settled_alerts
 
 
 def labelled_tables(store: Store, graphs: pa.Table, nodes: Sequence[str], settings: Settings) -> dict[str, pa.Table]:
@@ -25,7 +25,7 @@ def labelled_tables(store: Store, graphs: pa.Table, nodes: Sequence[str], settin
     options, encoding = settings.labelling, settings.reading.encoding
     labels = resolve_labels(store, with_column(graphs, "label", graphs["own_label"]), options, encoding)
     if not settings.output.no_analysis:
-        from graphdist.workflows.analyze import check_options
+        from graphdist.workflows.analyzing.analyze import check_options
 
         check_options(settings.analysis, graphs, labels)
     has_label = "label" in labels.column_names
@@ -54,7 +54,7 @@ def analyze_and_publish(
     writer.put(layout.MANIFEST, manifest.encode())
     summary, files = None, {}
     if not settings.output.no_analysis:
-        from graphdist.workflows.analyze import analyze_run
+        from graphdist.workflows.analyzing.analyze import analyze_run
 
         run = writer.preview()
         run.settled_alerts = settled_alerts(earlier, run, settings)

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from graphdist.analysis.summary import Summary
 from graphdist.engines.engine import Engine
-from graphdist.workflows.finish import analyze_and_publish, labelled_tables
-from graphdist.workflows.holding import holding_run
-from graphdist.workflows.raising import raise_alerts
+from graphdist.workflows.writing.finish import analyze_and_publish, labelled_tables
+from graphdist.workflows.writing.holding import holding_run
+from graphdist.workflows.writing.raising import raise_alerts
 
 
 def reanalyze(engine: Engine, root: str, given: Mapping[str, Any]) -> Summary:

@@ -22,10 +22,10 @@ from graphdist.engines.engine import Engine
 from graphdist.errors import UsageError
 from graphdist.runs import layout
 from graphdist.runs.run import Run
-from graphdist.workflows.contrast import Contrast, named_edges, ranked_nodes
-from graphdist.workflows.lookup import Selection, find_column, find_graph, select_graphs
-from graphdist.workflows.nearest import nearest
-from graphdist.workflows.windows import explain_windows
+from graphdist.workflows.querying.contrast import Contrast, named_edges, ranked_nodes
+from graphdist.workflows.querying.lookup import Selection, find_column, find_graph, select_graphs
+from graphdist.workflows.querying.nearest import nearest
+from graphdist.workflows.querying.windows import explain_windows
 
 # Embeddings with this many entries in all are kept, as nearby graphs share their references.
 _EMBEDDED_ENTRIES = 1 << 24

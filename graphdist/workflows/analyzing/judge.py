@@ -12,7 +12,7 @@ from graphdist.analysis.matrix.space import Space
 from graphdist.analysis.options import AnalysisOptions
 from graphdist.errors import UsageError
 from graphdist.runs.run import Run
-from graphdist.workflows.stored_neighbors import stored_neighbors
+from graphdist.workflows.analyzing.stored_neighbors import stored_neighbors
 
 
 def judge_outliers(run: Run, collection: AnalysisInput, spec: str, space: Space) -> Verdicts:

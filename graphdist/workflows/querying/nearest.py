@@ -14,9 +14,9 @@ from graphdist.errors import TooLargeError, UsageError
 from graphdist.graphs.packed import unpack
 from graphdist.runs import layout
 from graphdist.runs.run import Run
-from graphdist.workflows.lookup import find_graph, suggest_graph
-from graphdist.workflows.query import distances_to_stored
+from graphdist.workflows.querying.lookup import find_graph, suggest_graph
 from graphdist.workflows.settings import reading_of_query
+from graphdist.workflows.stored import distances_to_stored
 
 MOST_QUERIES = 1000
 

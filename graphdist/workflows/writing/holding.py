@@ -10,7 +10,7 @@ from graphdist.runs import layout
 from graphdist.runs.publishing import Writer, writing
 from graphdist.runs.run import Run
 from graphdist.workflows.settings import FILE_SETTINGS, Settings, merged_keys
-from graphdist.workflows.upgrade import upgraded
+from graphdist.workflows.writing.upgrade import upgraded
 
 # Settings that read what a file once gave the run from the run's own tables.
 _STAND_INS = {"labels": layout.LABELS, "node_names": layout.NODES, "nodes": layout.NODES}

@@ -21,9 +21,9 @@ from graphdist.errors import UsageError
 from graphdist.runs import layout
 from graphdist.runs.run import Run
 from graphdist.storage.parquet import parquet_bytes
-from graphdist.workflows.alerts import find_alerts
-from graphdist.workflows.judge import check_period, judge_outliers
-from graphdist.workflows.report import Report
+from graphdist.workflows.analyzing.alerts import find_alerts
+from graphdist.workflows.analyzing.judge import check_period, judge_outliers
+from graphdist.workflows.analyzing.report import Report
 
 _PART = "part-00000.parquet"
 

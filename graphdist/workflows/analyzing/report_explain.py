@@ -19,11 +19,11 @@ from graphdist.errors import TooLargeError, UsageError
 from graphdist.report.chapter import Chapter
 from graphdist.report.explanations import TOP_NODES, Explanations, column_key
 from graphdist.runs.run import Run
-from graphdist.workflows.contrast import Contrast
-from graphdist.workflows.explain import against_references
-from graphdist.workflows.lookup import Selection
-from graphdist.workflows.report_budget import SECONDS, Budget
-from graphdist.workflows.windows import explain_windows
+from graphdist.workflows.analyzing.report_budget import SECONDS, Budget
+from graphdist.workflows.querying.contrast import Contrast
+from graphdist.workflows.querying.explain import against_references
+from graphdist.workflows.querying.lookup import Selection
+from graphdist.workflows.querying.windows import explain_windows
 
 _EDGES_OF_A_GRAPH, _EDGES_OF_A_CONTRAST = 30, 500
 _FIRST_FLAGGED = 10

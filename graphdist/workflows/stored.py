@@ -12,12 +12,12 @@ from graphdist.distances.graph_set import GraphSet
 from graphdist.distances.roster import Roster
 from graphdist.distances.route import FittedMeasure
 from graphdist.engines.engine import Data, Engine
+from graphdist.graphs.dense import compact
 from graphdist.graphs.graph import Graph
 from graphdist.graphs.packed import PACKED
 from graphdist.runs import layout
-from graphdist.runs.run import Run
 from graphdist.runs.manifest import FORMAT_VERSION
-from graphdist.graphs.dense import compact
+from graphdist.runs.run import Run
 
 
 def current_catalogue(run: Run) -> pa.Table:

@@ -10,7 +10,6 @@ from graphdist.analysis.labels.variables import Variables
 from graphdist.analysis.options import AnalysisOptions
 from graphdist.engines.engine import Batches, Engine
 from graphdist.errors import UsageError
-from graphdist.graphs.dense import compact
 from graphdist.ingest.logs.logbook import Head, Log, Logbook, SeenFile
 from graphdist.ingest.packing import PIECES
 from graphdist.readers.options import ReadOptions
@@ -22,10 +21,10 @@ from graphdist.runs.publishing import Writer
 from graphdist.runs.run import Run
 from graphdist.settings import select
 from graphdist.storage.parquet import parquet_bytes
-from graphdist.workflows.catalogue import with_column
-from graphdist.workflows.ledger import LEDGER, ledger_rows
-from graphdist.workflows.query import current_catalogue
-from graphdist.workflows.staging import Staging
+from graphdist.workflows.stored import current_catalogue
+from graphdist.workflows.writing.catalogue import with_column
+from graphdist.workflows.writing.ledger import LEDGER, ledger_rows
+from graphdist.workflows.writing.staging import Staging
 
 _SOURCES = f"{layout.STATE}/sources.parquet"
 _UNTIMED_PIECES = PIECES.remove(PIECES.get_field_index("times"))

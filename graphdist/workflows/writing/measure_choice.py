@@ -10,8 +10,8 @@ from graphdist.measures.defaults import suited_measures
 from graphdist.measures.measure import Frame, Measure
 from graphdist.measures.registry import DEFAULT_MEASURES, resolve_measure
 from graphdist.runs.run import Run
-from graphdist.workflows.measure_batch import Addition
 from graphdist.workflows.settings import Settings
+from graphdist.workflows.writing.measure_batch import Addition
 
 
 class Choice(NamedTuple):

@@ -30,8 +30,8 @@ from graphdist.engines.engine import Engine
 from graphdist.errors import UsageError
 from graphdist.runs.run import Run
 from graphdist.settings import select
-from graphdist.workflows.lookup import Selection
-from graphdist.workflows.query import stored_graphs
+from graphdist.workflows.querying.lookup import Selection
+from graphdist.workflows.stored import stored_graphs
 
 
 @dataclass(frozen=True)

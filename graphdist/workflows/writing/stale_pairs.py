@@ -10,7 +10,7 @@ from graphdist.distances.schemas import DISTANCE_ROWS
 from graphdist.engines.engine import Batches, Data, Engine
 from graphdist.runs import layout
 from graphdist.runs.run import Run
-from graphdist.workflows.staging import Staging
+from graphdist.workflows.writing.staging import Staging
 
 
 def drop_stale_pairs(staging: Staging, earlier: Run, lasting: Collection[str], removed: pa.Table) -> None:

@@ -8,7 +8,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score, silhouette_samples, silhouette_score
 
 from graphdist.analysis.matrix import space
-from graphdist.workflows import catalogue
+from graphdist.workflows.writing import catalogue
 from tests.support.edge_folders import (
     grouped_graphs,
     label_options,

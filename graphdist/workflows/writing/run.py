@@ -18,15 +18,15 @@ from graphdist.measures.measure import Measure
 from graphdist.runs import layout
 from graphdist.runs.publishing import Writer, writing
 from graphdist.runs.run import Run
-from graphdist.workflows.batch import NewBatch
-from graphdist.workflows.catalogue import Changes, merge_catalogue
-from graphdist.workflows.finish import analyze_and_publish, labelled_tables
-from graphdist.workflows.holding import HeldRun, holding_run
-from graphdist.workflows.ledger import stored_log
-from graphdist.workflows.measure_choice import wanted_measures
-from graphdist.workflows.raising import raise_alerts
 from graphdist.workflows.settings import FILE_SETTINGS, Settings
-from graphdist.workflows.staging import Staging
+from graphdist.workflows.writing.batch import NewBatch
+from graphdist.workflows.writing.catalogue import Changes, merge_catalogue
+from graphdist.workflows.writing.finish import analyze_and_publish, labelled_tables
+from graphdist.workflows.writing.holding import HeldRun, holding_run
+from graphdist.workflows.writing.ledger import stored_log
+from graphdist.workflows.writing.measure_choice import wanted_measures
+from graphdist.workflows.writing.raising import raise_alerts
+from graphdist.workflows.writing.staging import Staging
 
 
 @dataclass

@@ -22,7 +22,7 @@ from tests.support.run_folders import (
     write_table,
 )
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 
 
 @pytest.fixture

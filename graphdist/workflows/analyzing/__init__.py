@@ -1,0 +1,1 @@
+"""The analysis of a run, from its stored distances to its tables and its report."""

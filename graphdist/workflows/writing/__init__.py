@@ -1,0 +1,1 @@
+"""The commands that write a run: run, append and analyze."""
