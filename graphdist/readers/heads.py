@@ -25,7 +25,7 @@ _LARGEST_PACKED_BYTES = 4 << 20
 _LEAST_ROWS = 3
 
 
-class Head(NamedTuple):
+class FileStart(NamedTuple):
     source: Source
     text: bytes  # These are whole lines.
     sample: Sample
@@ -53,7 +53,7 @@ def square_format(store: Store, sources: Sequence[Source], options: ReadOptions)
     return next(filter(None, formats), None)
 
 
-def _text_heads(store: Store, sources: Sequence[Source], options: ReadOptions) -> Iterator[Head]:
+def _text_heads(store: Store, sources: Sequence[Source], options: ReadOptions) -> Iterator[FileStart]:
     """Yield the heads of the largest text files that have rows, in archives too.
 
     They end at a file that cannot be read, since the task that reads it will say why.
@@ -68,7 +68,7 @@ def _text_heads(store: Store, sources: Sequence[Source], options: ReadOptions) -
             if (sample := head_sample(text)).rows:
                 with suppress(NotAGraph):
                     refuse_side_table(sample, source, options)
-                    yield Head(source, text, sample)
+                    yield FileStart(source, text, sample)
 
 
 def refuse_hidden_header(store: Store, sources: Sequence[Source], options: ReadOptions) -> None:

@@ -17,7 +17,7 @@ NEAREST = 5
 
 
 @dataclass(frozen=True)
-class Nearest:
+class NearestRows:
     """The rows of the nearest graphs, and the distances to them, for each of the sorted `rows`."""
 
     rows: NDArray[Any]
@@ -31,7 +31,7 @@ class Chapter:
 
     study: Study
     verdicts: Verdicts
-    nearest: Nearest
+    nearest: NearestRows
     per_node: bool
     map: GraphMap | None = None
     heat: dict[str, Any] | None = None

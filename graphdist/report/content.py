@@ -30,7 +30,7 @@ _LISTED_DUPLICATES = 200
 _NOT_COPIED = ("representatives", "flagged", "latest", "near_duplicates", "new_anomalies", "findings", "measures")
 
 
-class Origin(NamedTuple):
+class Provenance(NamedTuple):
     """Where the run is, and how its graphs were read."""
 
     folder: str
@@ -48,7 +48,7 @@ class Content:
     alerts: pa.Table | None
     rows: NDArray[Any]
     explanations: Explanations
-    origin: Origin
+    origin: Provenance
 
     def data(self) -> dict[str, Any]:
         summary, origin = self.summary, self.origin

@@ -23,7 +23,7 @@ from graphdist.analysis.labels.discriminability import nearest_neighbor_accuracy
 from tests.support.clouds import permanova_of
 
 COVARIATES = ["--covariate=AGE_AT_SCAN", "--covariate=SEX", "--covariate=func_mean_fd"]
-COIN_FLIPS = 1000
+COIN_FLIPS = 6000
 
 
 def near(known, tolerance=0.0005):

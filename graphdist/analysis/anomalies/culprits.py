@@ -15,7 +15,7 @@ _SMALLEST_SHARE = 1 / 3
 _DIRECTIONS = {"burst": 1, "drop": -1}
 
 
-class Changes(NamedTuple):
+class WeightChanges(NamedTuple):
     """A row for each node or edge, the largest change first. `usual` is the mean weight in the baseline."""
 
     ends: NDArray[np.intp]  # a node, or the source and the target of an edge
@@ -23,8 +23,8 @@ class Changes(NamedTuple):
     usual: Floats
     change: Floats  # the squared difference of root weights, less what noise accounts for
 
-    def take(self, rows: NDArray[np.intp]) -> Changes:
-        return Changes(self.ends[rows], self.weight[rows], self.usual[rows], self.change[rows])
+    def take(self, rows: NDArray[np.intp]) -> WeightChanges:
+        return WeightChanges(self.ends[rows], self.weight[rows], self.usual[rows], self.change[rows])
 
     def rows(self, most: int | None = None) -> Iterator[tuple[Any, float, float]]:
         return zip(self.ends[:most].tolist(), self.weight[:most].tolist(), self.usual[:most].tolist(), strict=True)
@@ -32,7 +32,7 @@ class Changes(NamedTuple):
 
 def find_changes(
     graph: Graph, baseline: Sequence[Graph], reason: str | None, first_nodes: Sequence[int]
-) -> tuple[Changes, Changes]:
+) -> tuple[WeightChanges, WeightChanges]:
     """Rank the nodes and the edges by their change, up for a burst, down for a drop, and otherwise either way.
 
     Only the few nodes that changed most are kept, after `first_nodes`. Their edges come before the others.
@@ -53,12 +53,12 @@ def find_changes(
     if count > 1:
         # About half of the noise goes in any one direction.
         change -= roots[1:].var(axis=0, ddof=1) * (1 + 1 / count) / (2 if reason in _DIRECTIONS else 1)
-    edges = Changes(np.column_stack([keys >> 32, keys & 0xFFFFFFFF]), table[0], usual, change)
+    edges = WeightChanges(np.column_stack([keys >> 32, keys & 0xFFFFFFFF]), table[0], usual, change)
 
     ids, ends = np.unique(edges.ends, return_inverse=True)
     # A loop counts once.
     counted = np.column_stack([np.ones(len(keys)), ends[:, 0] != ends[:, 1]])
-    nodes = Changes(ids, *(np.bincount(ends.ravel(), (each[:, None] * counted).ravel()) for each in edges[1:]))
+    nodes = WeightChanges(ids, *(np.bincount(ends.ravel(), (each[:, None] * counted).ravel()) for each in edges[1:]))
     ranked = np.argsort(-nodes.change, kind="stable")
     ranked = ranked[nodes.change[ranked] > _SMALLEST_SHARE * nodes.change.max(initial=0)]
     first = [place for node in first_nodes for place in np.flatnonzero(ids == node)]

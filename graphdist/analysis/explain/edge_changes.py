@@ -8,7 +8,7 @@ import numpy as np
 from graphdist.graphs.graph import Graph, edge_keys, key_ends
 
 
-class EdgeChange(NamedTuple):
+class EdgeMeans(NamedTuple):
     """An edge and its mean weight in each of two sets of graphs."""
 
     source: int
@@ -17,7 +17,7 @@ class EdgeChange(NamedTuple):
     second: float
 
 
-def edge_changes(first: Sequence[Graph], second: Sequence[Graph], top: int) -> list[EdgeChange]:
+def edge_changes(first: Sequence[Graph], second: Sequence[Graph], top: int) -> list[EdgeMeans]:
     graphs = [*first, *second]
     keys = np.concatenate([edge_keys(graph.sources, graph.targets, wide=True) for graph in graphs])
     distinct, places = np.unique(keys, return_inverse=True)
@@ -29,5 +29,5 @@ def edge_changes(first: Sequence[Graph], second: Sequence[Graph], top: int) -> l
     changed = np.flatnonzero(change > 1e-12 * np.abs(one))
     largest = changed[np.argsort(-change[changed], kind="stable")[:top]]
     return list(
-        map(EdgeChange, *(column[largest].tolist() for column in (*key_ends(distinct), one, other)), strict=True)
+        map(EdgeMeans, *(column[largest].tolist() for column in (*key_ends(distinct), one, other)), strict=True)
     )

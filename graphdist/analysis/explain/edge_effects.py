@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from graphdist.analysis.codes import Floats
 from graphdist.analysis.explain.permuted import PermutedDesign
-from graphdist.analysis.explain.slabs import Slab
+from graphdist.analysis.explain.slabs import ItemSlab
 from graphdist.analysis.labels.design import Design, explained_squares
 from graphdist.analysis.summary import SIGNIFICANT
 
@@ -36,7 +36,7 @@ class EdgeTests(NamedTuple):
     largest: NDArray[np.float32]
 
 
-def edge_tests(permuted: PermutedDesign, slab: Slab, threshold: float, top: int) -> EdgeTests:
+def edge_tests(permuted: PermutedDesign, slab: ItemSlab, threshold: float, top: int) -> EdgeTests:
     """Test a slab's edges. Keep the `top` ones, those that could be significant, and those that pass `threshold`."""
     design, found = permuted.design, []
     labels = design.tested.columns(design.rows)

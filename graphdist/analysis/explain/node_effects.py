@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from graphdist.analysis.codes import Floats
 from graphdist.analysis.explain.permuted import PermutedDesign, corrected_p
-from graphdist.analysis.explain.slabs import Slab
+from graphdist.analysis.explain.slabs import ItemSlab
 from graphdist.analysis.labels.design import ROUNDING, explained_squares
 from graphdist.analysis.labels.permanova import quadratic_forms
 
@@ -27,7 +27,7 @@ class NodeTests(NamedTuple):
     largest: Floats
 
 
-def node_tests(permuted: PermutedDesign, slab: Slab) -> NodeTests:
+def node_tests(permuted: PermutedDesign, slab: ItemSlab) -> NodeTests:
     """Test a slab's nodes. Each is standardized by its own permutations, or those with few edges would set the bar."""
     nodes, owners = np.unique(slab.items, return_inverse=True)
     explained, total = np.zeros((len(permuted.contrasts), len(nodes))), np.zeros(len(nodes))

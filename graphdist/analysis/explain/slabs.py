@@ -49,7 +49,7 @@ class Features:
         return 4 * self.items * self.width if self.entries is None else _BYTES_PER_SPARSE_VALUE * (self.entries + 1)
 
 
-class Slab(NamedTuple):
+class ItemSlab(NamedTuple):
     """Some items in all graphs. `values` has a row for each graph, and the sorted `items` owns each of its columns."""
 
     items: NDArray[np.int64]
@@ -62,7 +62,7 @@ def map_slabs[Result](
     read: Callable[[Batches], Iterator[tuple[int, Graph]]],
     places: Mapping[int, int],
     features: Features,
-    test: Callable[[Slab], Result],
+    test: Callable[[ItemSlab], Result],
 ) -> list[Result]:
     """Apply `test` to slabs that fit a task's memory. `places` gives the row of each graph that `read` yields."""
     size = len(places) * features.graph_bytes + features.items * features.item_bytes
@@ -91,7 +91,7 @@ def map_slabs[Result](
         else:
             cells, values = _sparse(pieces, len(places))
         if len(cells):
-            yield pa.record_batch([[pickle.dumps(test(Slab(cells // features.width, values)))]], schema=_RESULTS)
+            yield pa.record_batch([[pickle.dumps(test(ItemSlab(cells // features.width, values)))]], schema=_RESULTS)
 
     results = engine.collect(engine.group(engine.map(packed, cut, _PIECES), slabs, run, _RESULTS))
     return [pickle.loads(result) for result in results["result"].to_pylist()]

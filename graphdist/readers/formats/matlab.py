@@ -17,20 +17,20 @@ _COMPRESSED = 15
 _DEEPEST = 8
 
 
-class Variables(NamedTuple):
+class MatlabValues(NamedTuple):
     """Values by their path, such as `conn.Z`."""
 
     arrays: dict[str, Any]  # an array, or a list of them from a cell array or an array of structs
     texts: dict[str, list[str]]
 
 
-def matlab_variables(content: bytes) -> Variables:
+def matlab_variables(content: bytes) -> MatlabValues:
     is_hdf5 = content.startswith(b"MATLAB 7.3")
     if is_hdf5 and not find_spec("h5py"):
         raise InputError("MATLAB 7.3 needs h5py, which is not installed; pip install h5py, or save it with -v7")
     with library_reading("MATLAB"):
         values = _version_7_3(content) if is_hdf5 else _older_version(content)
-    found = Variables({}, {})
+    found = MatlabValues({}, {})
     for name, value in _leaves("", values):
         members = value if isinstance(value, list) else [value]
         if all(isinstance(member, str) for member in members):

@@ -11,8 +11,8 @@ from graphdist.analysis.study import Study
 from graphdist.analysis.summary import Summary
 from graphdist.engines.embedded.engine import EmbeddedEngine
 from graphdist.engines.engine import Engine
-from graphdist.report.chapter import NEAREST, Chapter, Nearest, figures_of
-from graphdist.report.content import Content, Origin
+from graphdist.report.chapter import NEAREST, Chapter, NearestRows, figures_of
+from graphdist.report.content import Content, Provenance
 from graphdist.report.listing import listed_rows
 from graphdist.report.page import render_page
 from graphdist.runs.run import Run
@@ -44,10 +44,10 @@ class Report:
         # The matrices here are small, and threads would mostly wait for each other.
         with threadpool_limits(1):
             explanations = Explainer(self._engine, run, collection, summary, chapters, alerts).explain(rows)
-        origin = Origin(run.root, run.manifest.reading, run.manifest.settings)
+        origin = Provenance(run.root, run.manifest.reading, run.manifest.settings)
         return render_page(Content(collection, summary, chapters, alerts, rows, explanations, origin).data())
 
-    def _nearest(self, spec: str, space: Space) -> Nearest:
+    def _nearest(self, spec: str, space: Space) -> NearestRows:
         """Find each graph's nearest among all graphs. The lists are empty where that takes another pass over pairs."""
         collection, rows, found = self._collection, self._collection.analyzed, space.neighbors
         if collection.sampled:
@@ -55,4 +55,4 @@ class Report:
             found = stored_neighbors(self._run, spec, min(NEAREST, self._run.manifest.settings["neighbors"]))
         elif found.graphs.shape[1] < NEAREST and len(space.held) == space.count > 1:
             found = HeldSpace(space.matrix, min(NEAREST, space.count - 1)).neighbors
-        return Nearest(rows, rows[found.graphs[:, :NEAREST]], found.distances[:, :NEAREST])
+        return NearestRows(rows, rows[found.graphs[:, :NEAREST]], found.distances[:, :NEAREST])

@@ -29,7 +29,7 @@ _GRAPH_EXPLAINED, _ENTRY_COMPARED, _EDGE_SORTED = 2.5e-3, 2e-7, 1e-7
 _WINDOW_EXPLAINED = 1e-3
 
 
-class Budget:
+class TimeBudget:
     """Each method that is named for a kind of work pays for it, or for as much of it as it can."""
 
     def __init__(self, run: Run, collection: AnalysisInput) -> None:

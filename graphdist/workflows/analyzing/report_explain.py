@@ -19,7 +19,7 @@ from graphdist.errors import TooLargeError, UsageError
 from graphdist.report.chapter import Chapter
 from graphdist.report.explanations import TOP_NODES, Explanations, column_key
 from graphdist.runs.run import Run
-from graphdist.workflows.analyzing.report_budget import SECONDS, Budget
+from graphdist.workflows.analyzing.report_budget import SECONDS, TimeBudget
 from graphdist.workflows.querying.contrast import Contrast
 from graphdist.workflows.querying.explain import against_references
 from graphdist.workflows.querying.lookup import Selection
@@ -60,7 +60,7 @@ class Explainer:
     ) -> None:
         self._engine, self._run, self._collection = engine, run, collection
         self._summary, self._chapters, self._alerts = summary, chapters, alerts
-        self._budget = Budget(run, collection)
+        self._budget = TimeBudget(run, collection)
         self._found = Explanations(run.nodes)
 
     def explain(self, listed: NDArray[Any]) -> Explanations:
