@@ -59,5 +59,7 @@ def test_gensim_is_imported_only_to_embed():
 @pytest.mark.parametrize(("n", "directed"), [(12, False), (12, True), (210, False)])
 def test_walk_pmi_matches_its_formula(window, n, directed):
     a = naive.random_adjacency(n, 3 / n, window, directed, weighted=True)
-    matrix = WalkPmi(window).embed(Graph.from_dense(a, directed=directed), Frame(range(n), directed))
+    nodes, block = WalkPmi(window).embed(Graph.from_dense(a, directed=directed), Frame(range(n), directed))
+    matrix = np.zeros((n, n))
+    matrix[np.ix_(nodes, nodes)] = block
     np.testing.assert_allclose(matrix, naive.walk_pmi(a, window), rtol=1e-9)
