@@ -31,7 +31,8 @@ def _clusters(summary: Summary) -> Iterator[str]:
     unclear = {spec: found for spec, found in measures.items() if found.has_clusters is False}
     spec = next((spec for spec in (summary.best_measure, *measures) if spec not in (*alike, *unclear)), None)
     if spec and (found := measures[spec]).silhouette is not None:
-        sentence = f"Under {spec} the graphs fall into {found.clusters:,} clusters"
+        claim = "the graphs fall into" if found.has_clusters else "the best split is into"
+        sentence = f"Under {spec} {claim} {found.clusters:,} clusters"
         sizes = [f"{size:,}" for size in found.cluster_sizes]
         if len(set(sizes)) == 1:
             sentence += f" of {sizes[0]} each"
@@ -44,7 +45,7 @@ def _clusters(summary: Summary) -> Iterator[str]:
             sentence += f", {how}"
         if found.clusters_follow not in (None, LABEL) and found.adjusted_rand_index != 1:
             sentence += f". They follow {found.clusters_follow}"
-        yield sentence + "."
+        yield sentence + ("." if found.has_clusters else ". The graphs are too few to tell that from chance.")
         if found.at_max_clusters:
             yield "That is the most clusters that were tried; --max-clusters allows more."
     if flat := [spec for spec, found in unclear.items() if (found.cluster_gap or 0) < CLEAR_GAP]:

@@ -237,3 +237,8 @@ def test_arrow_is_never_lent_bytes_that_python_owns(cli, monkeypatch, tmp_path, 
     pq.write_table(pa.table({"id": ["g0", "g1"], "kind": ["a", "b"]}), tmp_path / "labels.parquet")
     cli("run", edges, "--out", out, "--labels", tmp_path / "labels.parquet", "--no-report")
     assert set(lent) == {pa.Buffer}
+
+
+def test_a_handful_of_random_graphs_is_not_said_to_have_clusters(cli, edges, out):
+    printed = cli("run", edges, "--out", out, "--no-report").out
+    assert "too few to tell that from chance" in printed and "fall into" not in printed
