@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 
@@ -124,4 +126,6 @@ def test_groups_on_spark(cli, run, viewfs):
     found, expected = (
         answer(cli, "explain", root, *flags) for root, flags in [(viewfs(run), ["--master", "local[2]"]), (run, [])]
     )
+    # The engines cut the edges into other slabs, which moves the last digit of a float32 sum.
+    expected = json.loads(json.dumps(expected), parse_float=lambda text: pytest.approx(float(text), rel=1e-5))
     assert found == expected and found["test"]["significant_edges"] >= 10
