@@ -52,7 +52,7 @@ def test_a_few_graphs_are_explained_as_explain_does(report, cli, tmp_path, count
 
 
 def test_edges_without_their_p_are_those_of_explain(report, cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(report_explain.Budget, "contrast_edges", lambda _, rows, permutations: not permutations)
+    monkeypatch.setattr(report_explain.TimeBudget, "contrast_edges", lambda _, rows, permutations: not permutations)
     data = report(*grouped_graphs(24, 3), "--measure", "ged")
     found = data["contrasts"][0]
     expected = json.loads(cli("explain", tmp_path / "out", *found["groups"], "--json", "--top", 40).out)["edges"]
