@@ -223,6 +223,15 @@ def test_a_stray_time_is_named_and_kept_out(nights, tmp_path, stray, fix):
     assert nights({}, fix, "2024-06-02" if fix == "--until" else stray)[stray] == 1
 
 
+def test_a_stray_waits_until_the_log_reaches_it(nights):
+    nights({"app.csv": MORNING})
+    nights({"stray.csv": HEADER + hours(12, 0, 1, "xy")})
+    for day in range(2, 12):
+        found = nights({f"{day}.csv": HEADER + hours(day, 0, 12)})
+        assert found == {f"{past:02}": 12 for past in range(1, day + 1)}
+    assert nights({"12.csv": HEADER + hours(12, 0, 12)})["12"] == 13
+
+
 def test_a_time_that_is_only_days_ahead_can_be_undone(nights):
     assert len(nights({"app.csv": MORNING + hours(5, 0, 1, "xy")})) == 5
     assert nights({"app.csv": MORNING}, "--replace") == {"01": 12}

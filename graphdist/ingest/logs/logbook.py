@@ -59,6 +59,8 @@ class Logbook(msgspec.Struct):
     last: int = -1
     # Neither a later event nor --until has shown the last window to be complete.
     is_open: bool = False
+    # The number of events in each window that was last left waiting as a stray.
+    strays: dict[int, int] = {}
 
     @property
     def latest(self) -> int | None:

@@ -82,7 +82,9 @@ class LogReading:
         if not read:
             self.new_span(list(events))  # a run that has no event at all is refused here
             return True
-        body = without_strays(events, self.span, self.windows) if self._is_live else Span(min(events), max(events))
+        body = Span(min(events), max(events))
+        if self._is_live:
+            body = without_strays(events, self.span, self.windows, self.book.strays)
         first = max(body.first, self.new_span([body.first, body.last]).first)
         if min(read) >= first and max(read) <= body.last:
             return True
@@ -92,6 +94,7 @@ class LogReading:
         if min(read) < first:
             self._read_from(first)
         if max(read) > body.last:
+            self.book.strays = {window: events[window] for window in read if window > body.last}
             self.read_until = self.windows.start_time(body.last + 1)
             self.options = replace(self.options, until=iso_time(self.read_until))
         return False

@@ -26,10 +26,11 @@ class Span(NamedTuple):
     last: int
 
 
-def without_strays(events: Mapping[int, int], stored: Span | None, windows: Windows) -> Span:
+def without_strays(events: Mapping[int, int], stored: Span | None, windows: Windows, known: Mapping[int, int]) -> Span:
     """Find the windows of the body of a log, apart from a few events that are dated long before or after it.
 
-    Windows that the run has already, or that --since or --until asks for, are never strays.
+    Windows that the run has already, or that --since or --until asks for, are never strays. A `known` stray stays one
+    until its window or a later one gets other events; taken in early, it would make the days before it look silent.
     """
     numbers = np.array(sorted({*events, *(stored or ())}))
     counts = np.array([events.get(number, 0) for number in numbers.tolist()])
@@ -38,7 +39,11 @@ def without_strays(events: Mapping[int, int], stored: Span | None, windows: Wind
     is_stored = np.isin(numbers, stored or ())
     before = 0 if windows.options.since else _leading_strays(numbers, counts, is_stored, few, silence)
     after = 0 if windows.options.until else _leading_strays(-numbers[::-1], counts[::-1], is_stored[::-1], few, silence)
-    return Span(int(numbers[before]), int(numbers[-1 - after]))
+    last = len(numbers) - 1 - after
+    if stored and not windows.options.until:
+        while numbers[last] > stored.last and counts[last] <= known.get(int(numbers[last]), 0):
+            last -= 1
+    return Span(int(numbers[before]), int(numbers[last]))
 
 
 def last_whole_window(windows: Windows, latest_event: int) -> int | None:
