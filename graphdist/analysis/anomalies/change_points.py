@@ -4,11 +4,13 @@ Distances are taken as squared lengths, as in the energy statistic. At each cut,
 between a few graphs before it and as many after. Edges that persist raise F at every cut alike, so it is divided by
 its median. What is left varies as χ²/ν, where ν is the number of independent ways in which the graphs vary; and ν
 shows in the angles between the sequence's steps, which a change hardly touches. Shuffling the graphs, the usual
-test, would take persistence for change. Volume is tested too, as most distances are slow to see it shift.
+test, would take persistence for change. Volume is tested on its own, as most distances are slow to see
+it shift, and its part is taken out of them: one direction that outweighs the others gives F a longer tail than χ².
 
 Under a period, each phase is a sequence of its own, and the sums of squares are added over one cycle.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -22,6 +24,7 @@ from graphdist.analysis.codes import Floats
 # Graphs on either side of a cut: few for brief regimes, more for faint changes.
 _SIDES = (6, 12, 24)
 _ANGLE_LAGS = 8
+_CLEAR_AGREEMENT = 4  # standard errors
 # In a shorter log, the parts of the day are regimes of their own.
 _FEWEST_DAYS = 3
 # The chance of any false change point if the model held exactly, and the allowance for its being approximate.
@@ -52,7 +55,7 @@ def change_points(band: Floats, volume: Floats, usable: NDArray[np.bool_], cycle
     if at_each_phase.max(initial=0) < 2.5 * _sides(period)[0]:
         return None
     earlier, phases = cycle.predecessors(usable, band.shape[1]), len(at_each_phase)
-    band = np.where(usable[:, None], band, np.nan)
+    band = _without_volume(np.where(usable[:, None], band, np.nan), volume, earlier)
     limit = np.sqrt(2 * np.log(len(filled) / _LEVEL))
     sides, noise = _sides(period), _step_noise(band, earlier, period)
     tests = [(side, _distance_evidence(band, earlier, side, period, *noise) / _MARGIN) for side in sides]
@@ -75,6 +78,26 @@ def change_points(band: Floats, volume: Floats, usable: NDArray[np.bool_], cycle
 def _sides(period: int) -> list[int]:
     """Return the lengths to try for each side of a cut, in cycles."""
     return sorted({max(-(-side // period), 2) for side in _SIDES})
+
+
+def _without_volume(band: Floats, volume: Floats, earlier: NDArray[Any]) -> Floats:
+    """Remove the direction in which graphs move as their volume swings, if steps of volume clearly point that way."""
+    level = np.sqrt(np.maximum(volume, 0))
+    gaps = (level[:, None] - values_at(level, earlier)) ** 2
+    found, expected = (np.concatenate(list(_step_products(table, earlier))) for table in (band, gaps))
+    both = ~np.isnan(found + expected)
+    found, expected = found[both], expected[both]
+    agreement = found * expected
+    if agreement.sum() <= _CLEAR_AGREEMENT * np.linalg.norm(agreement):
+        return band
+    return np.maximum(band - agreement.sum() / (expected @ expected) * gaps, 0)
+
+
+def _step_products(band: Floats, earlier: NDArray[Any]) -> Iterator[Floats]:
+    """Yield the inner product of each graph's step with the step 2, 3 and more graphs before it."""
+    for lag in range(2, min(_ANGLE_LAGS + 2, band.shape[1])):
+        before = values_at(band[:, lag - 2] - band[:, lag - 1], earlier[:, 0])
+        yield (band[:, lag] - band[:, lag - 1] + before) / 2
 
 
 def _distance_evidence(
@@ -126,15 +149,13 @@ def _mean_squares(band: Floats, earlier: NDArray[Any], side: int) -> tuple[Float
 
 def _step_noise(band: Floats, earlier: NDArray[Any], period: int) -> tuple[float, float]:
     """Estimate the spread of the cosines between disjoint steps, 1/√ν, and the relative spread of their lengths."""
-    before = values_at(band, earlier[:, 0])
     cosines = []
-    for lag in range(2, min(_ANGLE_LAGS + 2, band.shape[1])):
-        product = (band[:, lag] + before[:, lag - 2] - band[:, lag - 1] - before[:, lag - 1]) / 2
+    for lag, product in enumerate(_step_products(band, earlier), 2):
         # The lengths are averaged over the same graphs as the product.
         one, other = np.where(np.isnan(product), np.nan, [band[:, 0], values_at(band[:, 0], earlier[:, lag - 1])])
         cosine = _divide(_over_cycle(product, period), np.sqrt(_over_cycle(one, period) * _over_cycle(other, period)))
         cosines.append(cosine - median(cosine))
-    one, other = _over_cycle(band[:, 0], period), _over_cycle(before[:, 0], period)
+    one, other = _over_cycle(band[:, 0], period), _over_cycle(values_at(band[:, 0], earlier[:, 0]), period)
     return float(spread(np.concatenate(cosines))), float(spread(_divide(one - other, one + other)) * np.sqrt(2))
 
 

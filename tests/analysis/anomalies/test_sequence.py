@@ -173,6 +173,15 @@ def test_a_shift_of_density_is_found_where_the_distance_hardly_shows_it():
     assert changes(judge(draw(schedule, np.random.default_rng(0)), "ged")) == [40]
 
 
+@pytest.mark.parametrize("seed", [505, 507, 511])
+def test_a_volume_that_swings_gives_no_change_and_hides_none(seed):
+    stack = steady_log(seed, 200, 200, swing=0.5)
+    assert changes(judge(stack, "ged", window="1D")) == []
+    order = np.random.default_rng(seed).permutation(stack.shape[1])
+    stack[120:] = stack[120:, order][:, :, order]
+    assert changes(judge(stack, "ged", window="1D")) == [120]
+
+
 def test_steady_growth_is_no_change():
     arrival = np.tril(np.random.default_rng(0).integers(-100, 400, (60, 60)), -1)
     stack = np.array([np.tril(arrival <= step, -1) for step in range(80)], float)
