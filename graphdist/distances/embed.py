@@ -44,8 +44,8 @@ def fit_state(engine: Engine, measure: Measure, frame: Frame, graphs: GraphSet) 
     return decode_state(engine.collect(engine.group(chosen, 1, learn, _BYTES))["bytes"][0].as_py())
 
 
-def embed_graphs(engine: Engine, cell_layout: CellLayout, graphs: GraphSet) -> Data:
-    """Embed the graphs, and cut the embeddings into cells."""
+def embed_graphs(engine: Engine, cell_layout: CellLayout, graphs: GraphSet, spread: bool = True) -> Data:
+    """Embed the graphs, and cut the embeddings into cells. Unless `spread`, a shuffle is avoided if memory allows."""
     frame, roster, packed = cell_layout.frame, graphs.roster, graphs.packed
     read, names = graphs.reader(frame), roster.names()
     batch_bytes = min(_BATCH_BYTES, engine.task_memory // 16)
@@ -66,7 +66,7 @@ def embed_graphs(engine: Engine, cell_layout: CellLayout, graphs: GraphSet) -> D
 
     working = cell_layout.measure.cost(frame, float(roster.edges.max(initial=0))).working_bytes
     is_quick = not cell_layout.measure.worth_storing and not isinstance(cell_layout.measure, PairMeasure)
-    if is_quick and working <= engine.task_memory:
+    if (is_quick or not spread) and working <= engine.task_memory:
         return engine.map(packed, to_cells, CELLS)
     # Embedding is the slow stage, so it is spread by graph, however the packed rows happen to be partitioned.
     count = len(roster.numbers)
@@ -80,8 +80,8 @@ def embed_graphs(engine: Engine, cell_layout: CellLayout, graphs: GraphSet) -> D
         task_of = (tasks * (1 - np.sqrt(1 - np.arange(count) / count))).astype(int)
     else:
         task_of = np.arange(count) * tasks // max(count, 1)
-    spread = keyed(engine, packed, roster.numbers, task_of)
-    return engine.group(spread, tasks, lambda _, batches: to_cells(batches), CELLS)
+    dealt = keyed(engine, packed, roster.numbers, task_of)
+    return engine.group(dealt, tasks, lambda _, batches: to_cells(batches), CELLS)
 
 
 def graph_scalars(engine: Engine, cell_layout: CellLayout, graphs: GraphSet) -> NDArray[np.float64]:

@@ -92,14 +92,18 @@ class FittedMeasure:
         is_all_pairs = listed is None and among_new and not counts[0]
         if is_all_pairs and (plan := in_place_plan(engine, layout, roster)):
             return Compared(engine, InPlaceJoin(layout, roster, scalars, plan, new.reader(self.frame)), new.packed)
-        cells = [self.embed(side) if side.cells is None else side.cells for side in sides]
         may_stream = listed is None and old.held is None
         if may_stream and (plan := streamed_plan(engine, layout, roster, counts[0], among_new)):
-            return Compared(engine, StreamedJoin(layout, roster, scalars, plan, cells[1]), cells[0])
+            join = StreamedJoin(layout, roster, scalars, plan, self._cells(new))
+            return Compared(engine, join, self._cells(old, spread=False))
+        cells = [self._cells(side) for side in sides]
         each = graph_bytes(layout, roster)
         plan = plan_join(layout, *counts, among_new, each, engine.cores, engine.task_memory, listed, seconds)
         all_cells = cells[0] if cells[0] is cells[-1] else engine.union(cells)
         return Compared(engine, Join(layout, roster, scalars, plan), all_cells)
+
+    def _cells(self, graphs: GraphSet, spread: bool = True) -> Data:
+        return embed_graphs(self.engine, self.cell_layout, graphs, spread) if graphs.cells is None else graphs.cells
 
     def _pair_seconds(self, graphs: GraphSet, roster: Roster, pairs: int) -> float:
         """Estimate a pair measure's time for one pair, and refuse if all pairs would take too long."""

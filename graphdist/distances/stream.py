@@ -15,9 +15,10 @@ from numpy.typing import NDArray
 from graphdist.compare.tile import Tile
 from graphdist.distances.cells import CellLayout
 from graphdist.distances.join import Join, Sink, graph_bytes
+from graphdist.distances.pair_slab import PairSlab
 from graphdist.distances.plan import BYTES_PER_PAIR, MAX_BLOCK, Plan
 from graphdist.distances.roster import Roster, renumbered
-from graphdist.distances.slab import Slab
+from graphdist.distances.slab import Slab, new_slab
 from graphdist.engines.engine import Batches, Data, Engine
 from graphdist.engines.lookup import lookup_table
 from graphdist.graphs.binary import binary_column, binary_values
@@ -33,7 +34,7 @@ def streamed_plan(engine: Engine, layout: CellLayout, roster: Roster, old: int, 
     new, each = len(roster.numbers) - old, graph_bytes(layout, roster)
     block_size = min(MAX_BLOCK, int(engine.task_memory / 2 / (BYTES_PER_PAIR * max(new, 1))))
     fits = 0 < new <= block_size and new * each <= min(_MOST_NEW_BYTES, engine.task_memory / 6)
-    pays = old >= 4 * new and old * each > _CHUNK_BYTES and not isinstance(layout.measure, PairMeasure)
+    pays = old >= 4 * new and old * each > _CHUNK_BYTES
     return Plan(old, new, among_new, block_size, 1) if fits and pays else None
 
 
@@ -55,13 +56,14 @@ class StreamedJoin(Join):
         new_rows = dict(_by_cell(engine.collect(renumbered(engine, self.new_cells, numbers[old:], np.arange(new)))))
         chunk_bytes = min(max(_CHUNK_BYTES, new * graph_bytes(layout, join.roster)), engine.task_memory / 6)
 
-        def slab_with_new(cells: list[int], after: int) -> Slab:
-            slab = Slab(layout, after + new)
+        def slab_with_new(cells: list[int], after: int) -> Slab | PairSlab:
+            slab = new_slab(layout, after + new)
             for batch in (new_rows[cell] for cell in cells if cell in new_rows):
                 slab.add_rows(batch, after + batch["graph"].to_numpy())
             return slab
 
-        from_empty = {cell: slab_with_new([cell], 1).totals(Tile(1, new), np.arange(1 + new))[0] for cell in new_rows}
+        lacked = new_rows if _may_lack_cells(layout, join.roster) else {}
+        from_empty = {cell: slab_with_new([cell], 1).totals(Tile(1, new), np.arange(1 + new))[0] for cell in lacked}
 
         def corrections(batches: Batches) -> Batches:
             for chunk in _chunks(batches, row_of, chunk_bytes, most_rows=join.plan.block_size):
@@ -90,6 +92,12 @@ class StreamedJoin(Join):
 
         # The new graphs are one block, so each old block's tile has that block's number.
         return engine.group(engine.map(cells, corrections, _CORRECTIONS), len(join.plan.tiles), add_up, schema)
+
+
+def _may_lack_cells(layout: CellLayout, roster: Roster) -> bool:
+    """A user's pair function may be undefined for an empty graph, so it is shown none that the collection lacks."""
+    measure = layout.measure
+    return not isinstance(measure, PairMeasure) or not roster.edges.all() or (roster.signed and not measure.takes_signs)
 
 
 def _chunks(batches: Batches, row_of: NDArray[Any], size: float, most_rows: int) -> Iterator[pa.Table]:

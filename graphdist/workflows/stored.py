@@ -1,17 +1,18 @@
-"""Using a run's stored graphs and embeddings again."""
+"""Using a run's stored graphs, embeddings and distances again."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from graphdist.distances.cells import CELLS
 from graphdist.distances.graph_set import GraphSet
 from graphdist.distances.roster import Roster
 from graphdist.distances.route import FittedMeasure
-from graphdist.engines.engine import Data, Engine
+from graphdist.engines.engine import Batches, Data, Engine
 from graphdist.graphs.dense import compact
 from graphdist.graphs.graph import Graph
 from graphdist.graphs.packed import PACKED
@@ -42,6 +43,17 @@ def stored_cells(engine: Engine, run: Run, spec: str, fitted: FittedMeasure) -> 
     if not run.has_embeddings(spec) or (matching := fitted.matching(stored.rows_per_cell)) is None:
         return None
     return matching, engine.load(run.stored_parts(layout.embeddings(stored.key), stored.embeddings), CELLS)
+
+
+def rows_without(engine: Engine, parts: list[str], schema: pa.Schema, graphs: pa.Array) -> Data:
+    """Load rows of distances or of neighbours, less those that have one of these graphs at either end."""
+    first, second = schema.names[1:3]
+
+    def keep(batches: Batches) -> Batches:
+        for rows in batches:
+            yield rows.filter(pc.invert(pc.or_(pc.is_in(rows[first], graphs), pc.is_in(rows[second], graphs))))
+
+    return engine.map(engine.load(parts, schema), keep, schema)
 
 
 def distances_to_stored(

@@ -15,6 +15,7 @@ from graphdist.engines.embedded.engine import EmbeddedEngine
 from graphdist.graphs.dense import DenseGraph, compact
 from graphdist.graphs.graph import Graph
 from graphdist.graphs.packed import PACKED, pack
+from graphdist.measures.custom_pair import custom_pair_measure
 from graphdist.measures.measure import Comparison, Cost, Form, Frame, Measure
 from graphdist.measures.registry import parse_measure
 from graphdist.numerics.active import NodeBlock, active_part
@@ -233,11 +234,27 @@ def check_streamed(engine, spec):
     assert as_pairs(found)[1, count - 2] == 0
 
 
-@pytest.mark.parametrize("spec", ["jaccard", "correlation", "deltacon", "sfe", "simrank"])
+@pytest.mark.parametrize("spec", ["jaccard", "correlation", "deltacon", "sfe", "simrank", "quantum-jsd", "portrait"])
 def test_old_cells_that_stream_past_give_the_same_distances(spec, monkeypatch):
     monkeypatch.setattr(stream, "_CHUNK_BYTES", 100)
     monkeypatch.setattr(stream, "MAX_BLOCK", 5)
     check_streamed(EmbeddedEngine(), spec)
+
+
+def cosine_gap(first, second):
+    return float(1 - (first * second).sum() / np.linalg.norm(first) / np.linalg.norm(second))
+
+
+def test_a_streamed_pair_function_meets_no_empty_graph(monkeypatch):
+    monkeypatch.setattr(stream, "_CHUNK_BYTES", 100)
+    engine, stack = EmbeddedEngine(), np.random.default_rng(0).integers(1, 9, (12, 5, 5)).astype(float)
+    graphs = [Graph.from_dense(matrix, directed=True) for matrix in stack]
+    stored = GraphSet(GraphSet.in_memory(engine, graphs).roster, engine.from_batches([pack(range(12), graphs)], PACKED))
+    measure = custom_pair_measure(lambda first, second: cosine_gap(first.toarray(), second.toarray()))
+    fitted = FittedMeasure.fit(engine, measure, Frame([""] * 5, True), stored)
+    compared = fitted.compare(stored.take(np.arange(10, 12)), stored.take(np.arange(10)), among_new=False)
+    assert isinstance(compared.join, stream.StreamedJoin)
+    assert np.allclose(compared.matrix(), [[cosine_gap(new, old) for old in stack[:10]] for new in stack[10:]])
 
 
 def test_every_engine_streams_old_cells(engine, monkeypatch):

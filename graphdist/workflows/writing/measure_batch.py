@@ -20,6 +20,7 @@ from graphdist.runs.run import Run
 from graphdist.workflows.settings import Settings
 from graphdist.workflows.stored import stored_cells
 from graphdist.workflows.writing.band import Band
+from graphdist.workflows.writing.neighbor_batch import NeighborBatch
 from graphdist.workflows.writing.staging import Staging
 
 
@@ -132,16 +133,15 @@ class MeasureBatch:
         if cells := list({id(side.cells): side.cells for side in (old, new) if side.cells is not None}.values()):
             every = every.with_cells(engine.union(cells))
 
+        earlier, removed = None if self.starts_over else addition.earlier, addition.removed["graph"].combine_chunks()
+        batch = NeighborBatch(fitted, spec, every, new, earlier, removed)
+
         def lists() -> Data:
-            # The graph that would follow a replaced one in a list was not stored, so all lists are made again.
-            if not addition.earlier or self.starts_over or addition.removed.num_rows or not len(new.roster.numbers):
-                return self._noted(fitted.compare(every)).neighbor_rows(spec, keep)
-            known = engine.load(addition.earlier.parts(layout.NEIGHBORS, self._key), NEIGHBOR_ROWS)
-            return self._noted(fitted.compare(new, old)).neighbor_rows(spec, keep, known)
+            compared, rows = batch.lists(keep)
+            self._noted(compared)
+            return rows
 
-        def sample() -> Data:
-            return fitted.compare(every.take(np.flatnonzero(addition.graphs["sampled"].to_numpy()))).pair_rows(spec)
-
+        sample = partial(batch.sample, addition.graphs["sampled"].to_numpy())
         self._staging.parts(layout.NEIGHBORS, self._key, f"compare {spec}", NEIGHBOR_ROWS, lists)
         self._staging.parts(layout.SAMPLE, self._key, f"sample {spec}", DISTANCE_ROWS, sample)
         self._writer.remove(layout.NEIGHBORS, layout.SAMPLE)

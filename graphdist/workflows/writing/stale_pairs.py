@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphdist.distances.schemas import DISTANCE_ROWS
-from graphdist.engines.engine import Batches, Data, Engine
 from graphdist.runs import layout
 from graphdist.runs.run import Run
+from graphdist.workflows.stored import rows_without
 from graphdist.workflows.writing.staging import Staging
 
 
@@ -30,13 +30,5 @@ def drop_stale_pairs(staging: Staging, earlier: Run, lasting: Collection[str], r
             for folder in (folder for batch, folder in folders.items() if batch < first_stale):
                 writer.remove(*(f"{folder}/{part.rpartition('/')[2]}" for part in earlier.parts(folder, stored.key)))
         elif parts := [part for folder in stale for part in earlier.parts(folder, stored.key)]:
-            rows = partial(_without, staging.engine, parts, removed["graph"].combine_chunks())
+            rows = partial(rows_without, staging.engine, parts, DISTANCE_ROWS, removed["graph"].combine_chunks())
             staging.parts(stale[-1], stored.key, f"rewrite {spec}", DISTANCE_ROWS, rows)
-
-
-def _without(engine: Engine, parts: list[str], graphs: pa.Array) -> Data:
-    def keep(batches: Batches) -> Batches:
-        for rows in batches:
-            yield rows.filter(pc.invert(pc.or_(pc.is_in(rows["graph_a"], graphs), pc.is_in(rows["graph_b"], graphs))))
-
-    return engine.map(engine.load(parts, DISTANCE_ROWS), keep, DISTANCE_ROWS)

@@ -1,5 +1,7 @@
 import shutil
 
+import numpy as np
+import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
@@ -237,9 +239,30 @@ def test_neighbors_are_the_nearest_after_every_append(runs):
     assert not (runs.out / "distances").exists()
 
 
+@pytest.mark.parametrize("measure", ["ged", "deltacon", "portrait"])
+def test_neighbors_and_their_sample_equal_a_fresh_run_as_graphs_come_and_go(cli, tmp_path, monkeypatch, measure):
+    monkeypatch.setattr("graphdist.workflows.writing.catalogue.SAMPLED_GRAPHS", 9)
+    monkeypatch.setattr("graphdist.distances.stream._CHUNK_BYTES", 100)
+    random, logs = np.random.default_rng(0), tmp_path / "logs"
+    flags = ["--window", "1d", "--keep", "30d", "--directed", "--measure", measure, "--neighbors", 2, "--no-analysis"]
+    logs.mkdir()
+    # The days of each batch: more graphs, a changed one, and then more than --keep allows.
+    for batch, days in enumerate([range(24), [24], [25, 26], [3], range(27, 31), [31], [32]]):
+        rows = [f"{a},{b},{day * 86400 + batch}\n" for day in days for a, b in random.integers(12, size=(40, 2))]
+        (logs / f"{batch}.csv").write_text("source,target,time\n" + "".join(rows))
+        cli("append" if batch else "run", logs, "--out", tmp_path / "out", *flags)
+        cli("run", logs, "--out", tmp_path / "fresh", "--overwrite", *flags)
+        for name, keys in (("neighbors", ["graph", "rank"]), ("_state/sample", ["graph_a", "graph_b"])):
+            found, fresh = (pd.read_parquet(tmp_path / run / name).sort_values(keys) for run in ("out", "fresh"))
+            assert found[keys].to_numpy().tolist() == fresh[keys].to_numpy().tolist()
+            assert np.allclose(found["distance"], fresh["distance"], rtol=1e-5)
+
+
 def test_neighbors_on_spark(cli, spark, runs):
     graphs = random_graphs(7)
     runs.run(graphs, "--measure", "ged", "--neighbors", 2, "--master", "local[2]")
+    runs.append(more := random_graphs(2, seed=1, first=6), "--replace", "--master", "local[2]")
+    graphs |= more
     pairs = stored_pairs(runs.at_once(graphs, "--measure", "ged"))
     assert neighbor_lists(runs.out) == nearest_by_sorting(pairs, list(graphs), 2)
 
