@@ -53,7 +53,7 @@ class NeighborBatch:
         return run.parts(folder, run.manifest.measures[self.spec].key)
 
     def _bereft(self, parts: list[str]) -> pa.Array:
-        """Name the graphs that lose a neighbour. The next nearest was not stored, so they are compared like new ones."""
+        """Name the graphs that lose a neighbour. Their next nearest was not stored, so they are compared again."""
         engine, removed = self.fitted.engine, self.removed
         if not len(removed):
             return removed
