@@ -21,7 +21,8 @@ _SLOW_SECONDS, _SLOW_RATIO, _LAG_SECONDS = 5, 2, 0.5
 
 
 def script(side, form, measures, path, out):
-    command = [sys.executable, "-P", stopwatch.ROOT / "scripts/races/plain.py", side, form, measures, path, out]
+    plain = stopwatch.ROOT / "scripts/races/plain.py"
+    command = [sys.executable, "-P", plain, side, form, measures, stopwatch.cached(path), out]
     if form not in forms.OBJECTS:
         return stopwatch.timed(*command)
     return stopwatch.Timed(float(subprocess.check_output(command)), 0)
@@ -29,7 +30,8 @@ def script(side, form, measures, path, out):
 
 def command(form, measures, path, out):
     flags = [flag for measure in measures.split(",") for flag in ("--measure", measure)]
-    return stopwatch.run(path, out, "--no-analysis", *flags, *(["--window", "1h"] if form == "log" else []))
+    flags += ["--window", "1h"] if form == "log" else []
+    return stopwatch.run(stopwatch.cached(path), out, "--no-analysis", *flags)
 
 
 def stored_matrices(run, measures):

@@ -60,6 +60,15 @@ def timed(*command, out=None, **options):
     return Timed(seconds, max(peak, kilobytes * 1024) / 1e9)
 
 
+def cached(path):
+    """Read a file or folder, so that neither side pays for bringing it from the disk."""
+    for file in path.iterdir() if path.is_dir() else [path]:
+        with file.open("rb", buffering=0) as stream:
+            while stream.read(1 << 20):
+                pass
+    return path
+
+
 def best_of(*sides):
     """Each side's best time. They take turns; if the first is short, it and the other short ones have a second."""
     times = [side() for side in sides]
