@@ -156,7 +156,10 @@ def _step_noise(band: Floats, earlier: NDArray[Any], period: int) -> tuple[float
         cosine = _divide(_over_cycle(product, period), np.sqrt(_over_cycle(one, period) * _over_cycle(other, period)))
         cosines.append(cosine - median(cosine))
     one, other = _over_cycle(band[:, 0], period), _over_cycle(values_at(band[:, 0], earlier[:, 0]), period)
-    return float(spread(np.concatenate(cosines))), float(spread(_divide(one - other, one + other)) * np.sqrt(2))
+    # Sparse graphs seldom overlap, and those rare large cosines are most of F's variance, so they are not clipped.
+    every = np.concatenate(cosines)
+    angles = np.sqrt(np.nansum(every**2) / max(known(every), 1))
+    return float(angles), float(spread(_divide(one - other, one + other)) * np.sqrt(2))
 
 
 def _over_cycle(values: Floats, period: int) -> Floats:

@@ -182,6 +182,11 @@ def test_a_volume_that_swings_gives_no_change_and_hides_none(seed):
     assert changes(judge(stack, "ged", window="1D")) == [120]
 
 
+@pytest.mark.parametrize("seed", [500, 503, 506])
+def test_rare_overlaps_of_very_sparse_windows_are_no_change(seed):
+    assert changes(judge(steady_log(seed, 3, 600, people=60), "deltacon", window="1D")) == []
+
+
 def test_steady_growth_is_no_change():
     arrival = np.tril(np.random.default_rng(0).integers(-100, 400, (60, 60)), -1)
     stack = np.array([np.tril(arrival <= step, -1) for step in range(80)], float)

@@ -93,7 +93,9 @@ def test_a_short_sequence_has_its_steps_ranked_and_says_what_was_not_scored(cli,
     assert len(steps) == count - 1 and (steps[0]["previous"], steps[0]["graph"]) == ("g3", "g4")
 
 
-def test_a_band_gives_the_alerts_and_change_points_of_a_full_run(cli, tmp_path):
+@pytest.mark.parametrize("on_spark", [False, True], ids=["embedded", "spark"])
+def test_a_band_gives_the_alerts_and_change_points_of_a_full_run(cli, tmp_path, request, on_spark):
+    engine = ["--master", request.getfixturevalue("spark").sparkContext.master] if on_spark else []
     stack = office_hours(0, 63, night=1).reshape(-1, 4, 40, 40).sum(axis=1)
     order = np.random.default_rng(0).permutation(40)
     stack[190:] = stack[190:, order][:, :, order]
@@ -102,9 +104,9 @@ def test_a_band_gives_the_alerts_and_change_points_of_a_full_run(cli, tmp_path):
     (logs := tmp_path / "logs").mkdir()
     flags, full, band = ("--window", "4h", "--directed", "--no-report"), tmp_path / "full", tmp_path / "band"
     write_log(logs / "first.parquet", stack[:150], "4h")
-    cli("run", logs, "--out", band, *flags, "--band")
+    cli("run", logs, "--out", band, *flags, "--band", *engine)
     write_log(logs / "later.parquet", stack[150:], "4h", first=150)
-    cli("append", logs, "--out", band, "--no-report")
+    cli("append", logs, "--out", band, "--no-report", *engine)
     cli("run", logs, "--out", full, *flags)
     assert table(full).is_anomaly.iloc[[50, 92, 93, 308]].all() and table(full, "anomalies").is_change_point.any()
     for name in ("alerts", "anomalies"):
