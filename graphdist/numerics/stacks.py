@@ -12,9 +12,11 @@ STACKED_NODES = 100
 _CELLS_IN_CACHE = 1 << 17
 
 
-def adjacency_stacks(graphs: Sequence[Graph], n: int) -> Iterator[tuple[Sequence[Graph], NDArray[np.float64]]]:
+def adjacency_stacks(
+    graphs: Sequence[Graph], n: int, cells: int = _CELLS_IN_CACHE
+) -> Iterator[tuple[Sequence[Graph], NDArray[np.float64]]]:
     """Yield a few graphs of n nodes at a time, with their adjacency matrices as one array, which is then used again."""
-    step = max(1, _CELLS_IN_CACHE // n**2)
+    step = max(1, cells // n**2)
     room = np.empty((min(step, len(graphs)), n, n))
     for start in range(0, len(graphs), step):
         some = graphs[start : start + step]

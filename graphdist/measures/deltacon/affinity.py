@@ -23,7 +23,9 @@ _INVERSE_ADVANTAGE = 1000
 MOST_NODES_TO_INVERT = 2048
 _MOST_SHRINKING_FOR_SWEEPS = 0.85
 _ROOT_ERROR = 3e-8
-_FEWEST_NODES_FOR_FLOAT32, _MOST_FLOAT32_ERROR = 256, 2.5e-7
+# Past this size, one matrix at a time is quicker, as half of each symmetric product is then skipped.
+_MOST_NODES_TOGETHER = 512
+_MOST_FLOAT32_ERROR = 2.5e-7
 # With row sums nearer 1, the inverse is so close to I that the rounding of its diagonal would show.
 _MOST_ROW_SUM_FOR_FLOAT32 = 0.75
 
@@ -50,14 +52,9 @@ def stacked_roots(systems: NDArray[np.float64], directed: bool) -> list[DenseGra
 
 
 def _inverses(systems: NDArray[np.float64], directed: bool) -> NDArray[Any]:
-    n = systems.shape[1]
-    if n <= STACKED_NODES:
-        return np.linalg.inv(systems)
-    if not directed and n >= _FEWEST_NODES_FOR_FLOAT32 and (rounded := _float32_inverses(systems)) is not None:
+    if not directed and systems.shape[1] > STACKED_NODES and (rounded := _float32_inverses(systems)) is not None:
         return rounded
-    for system in systems:
-        _invert(system, directed)
-    return systems
+    return _invert_stack(systems, directed)
 
 
 def _float32_inverses(systems: NDArray[np.float64]) -> NDArray[Any] | None:
@@ -69,17 +66,21 @@ def _float32_inverses(systems: NDArray[np.float64]) -> NDArray[Any] | None:
     row_sums = systems.sum(axis=2)
     if row_sums.mean(axis=1).max() > _MOST_ROW_SUM_FOR_FLOAT32:
         return None
-    inverses = systems.astype(np.float32)
     try:
-        for inverse in inverses:
-            invert_positive_definite(inverse)
+        inverses = _invert_stack(systems.astype(np.float32), directed=False)
     except np.linalg.LinAlgError:
         return None
     misses = np.einsum("gij,gj->gi", inverses, row_sums) - 1
     return inverses if np.mean(misses**2, axis=1).max() <= _MOST_FLOAT32_ERROR**2 else None
 
 
-def _invert(system: NDArray[np.float64], directed: bool) -> NDArray[np.float64]:
+def _invert_stack(systems: NDArray[Any], directed: bool) -> NDArray[Any]:
+    for some in [systems] if systems.shape[1] <= _MOST_NODES_TOGETHER else systems:
+        _invert(some, directed)
+    return systems
+
+
+def _invert(system: NDArray[Any], directed: bool) -> NDArray[Any]:
     return invert_dominant(system) if directed else invert_positive_definite(system)
 
 

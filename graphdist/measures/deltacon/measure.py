@@ -23,6 +23,8 @@ from graphdist.numerics.stacks import STACKED_NODES, adjacency_stacks
 _SAFE_ROW_SUM = 1e-5
 _MOST_ERROR = 5e-7
 _FULL = 0.2
+# The inverse makes many short calls, which more graphs should share than fit the nearest cache.
+_CELLS_TOGETHER = 3 << 18
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ class DeltaCon(Measure):
 
     def _by_stacks(self, graphs: Sequence[Graph], frame: Frame) -> Iterator[Matrix]:
         """Embed graphs that are so small or so full that finding their active nodes and edges would not pay."""
-        for some, stack in adjacency_stacks(graphs, frame.n):
+        for some, stack in adjacency_stacks(graphs, frame.n, _CELLS_TOGETHER):
             strengths = stack.sum(axis=2)
             epsilons = 1 / (1 + strengths.max(axis=1, keepdims=True))
             if epsilons.min() < _SAFE_ROW_SUM:  # no row sum is below ε
