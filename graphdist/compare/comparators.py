@@ -30,7 +30,7 @@ class Comparator:
     squared: ClassVar[bool] = True
     scale: ClassVar[float] = 1.0
     # Rough nanoseconds for one value of one pair, without numba.
-    numpy_ns: ClassVar[float] = 0.06
+    numpy_ns: ClassVar[float] = 0.03
 
     def width(self, width: int, empty_diagonal: float) -> int:
         """Return the width of the prepared rows of a matrix of this width."""

@@ -14,8 +14,9 @@ from graphdist.distances.pair_slab import PairSlab
 from graphdist.graphs.binary import binary_values
 from graphdist.measures.pair_measure import PairMeasure
 
-# Starting numba takes about half a second, which work of this length cannot win back.
-_SMALL_WORK_NS = 6e7
+# Starting numba takes about half a second, which work of this length cannot win back. Squares are allowed more, as
+# the kernels would give many of them to the same BLAS.
+_SMALL_WORK_NS, _SMALL_SQUARED_NS = 6e7, 4e8
 _SCATTER_NS = 3
 _MOST_ZEROS_PER_ENTRY = 32
 
@@ -36,8 +37,10 @@ def new_slab(layout: CellLayout, graphs: int) -> Slab | PairSlab:
 
 def is_small_work(layout: CellLayout, graphs: int, pairs: float) -> bool:
     """Tell whether a whole comparison is over sooner on dense cells in NumPy than numba would take to start."""
-    nanoseconds = layout.dense_values * (pairs * layout.measure.comparator.numpy_ns + graphs * _SCATTER_NS)
-    return nanoseconds <= _SMALL_WORK_NS and layout.dense_values <= _MOST_ZEROS_PER_ENTRY * layout.entries + 4096
+    comparator = layout.measure.comparator
+    nanoseconds = layout.dense_values * (pairs * comparator.numpy_ns + graphs * _SCATTER_NS)
+    is_short = nanoseconds <= (_SMALL_SQUARED_NS if comparator.squared else _SMALL_WORK_NS)
+    return is_short and layout.dense_values <= _MOST_ZEROS_PER_ENTRY * layout.entries + 4096
 
 
 class Slab:
