@@ -24,7 +24,7 @@ from graphdist.storage.store import PARALLEL_REQUESTS, Store
 
 _PARTITIONS_PER_CORE = 4
 # A file that has a batch to itself is not copied. A larger stack of matrices is not even read, but mapped.
-_LONE_FILE_BYTES, _MAPPED_BYTES = 256 << 10, 16 << 20
+_LONE_FILE_BYTES, _MAPPED_BYTES = 1 << 20, 16 << 20
 _LEAST_PARTITION_BYTES, _MOST_PARTITION_BYTES = 1 << 20, 128 << 20
 
 

@@ -14,7 +14,7 @@ from graphdist.graphs.binary import binary_column
 from graphdist.graphs.graph import present
 from graphdist.readers.edges import Direction, Edges, unnamed
 from graphdist.readers.formats.parquet import BATCH_ROWS
-from graphdist.readers.parsing import Parsed
+from graphdist.readers.parsed import Parsed
 from graphdist.readers.remarks import Remarks
 from graphdist.readers.rules.indexing import NO_KEYS, Rows, with_loops
 from graphdist.readers.rules.merging import joined_rows
@@ -34,7 +34,7 @@ OUTLINE = pa.schema(
 FRAGMENT = pa.schema([*OUTLINE, ("keys", pa.binary()), ("weights", pa.binary()), ("times", pa.binary())])
 WHOLE_FILE = "\x1f"
 STACKED = "\x1e"
-_LEAST_BATCH_BYTES = 2 << 20
+_LEAST_BATCH_BYTES = 3 << 19  # under the cells of one run of matrices, which is then never copied
 
 
 class Note(msgspec.Struct, omit_defaults=True):
@@ -139,7 +139,7 @@ def _joined(parts: Sequence[_Part]) -> _Part:
         rows = Rows(counts, *joined_rows([(part.rows.keys, part.rows.weights) for part in parts]))
     else:
         rows = Rows(counts, NO_KEYS, cells=np.concatenate([part.rows.cells for part in parts]))
-    files = [part.note.files[0] for part in parts for _ in part.names]
+    files = [number for part in parts for number in np.resize(part.note.files, len(part.names)).tolist()]
     note = replace(first.note, files=files, origin=replace(first.note.origin, graphs=len(counts)))
     return _Part(note, [name for part in parts for name in part.names], rows, first.edges)
 

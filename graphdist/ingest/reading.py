@@ -21,7 +21,8 @@ from graphdist.readers.formats.table import PARQUET, recognise
 from graphdist.readers.heads import refuse_hidden_header, split_layout, square_format
 from graphdist.readers.limits import check_whole
 from graphdist.readers.options import ReadOptions
-from graphdist.readers.parsing import Parser, empty_file, naming
+from graphdist.readers.parsed import naming
+from graphdist.readers.parsing import Parser, empty_file
 from graphdist.readers.scan import CONTENT, FILE, Scan
 from graphdist.readers.text.delimited import line_blocks
 from graphdist.readers.text.layout import Layout

@@ -4,15 +4,14 @@ import io
 import pkgutil
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain, groupby
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
 
-from graphdist.errors import InputError, TooLargeError
+from graphdist.errors import InputError
 from graphdist.readers.compression import archive_members, decompressed, joined, read_whole, recoded
 from graphdist.readers.edges import BadRow, Direction, Edges
 from graphdist.readers.files import ARCHIVES, Source, is_wanted, member_patterns, split_name
@@ -20,10 +19,13 @@ from graphdist.readers.formats.parquet import batch_columns, needed_columns, ope
 from graphdist.readers.formats.table import PARQUET, SIGNATURE_BYTES, WORKBOOK, Format, recognise
 from graphdist.readers.formats.workbook import chosen_sheets
 from graphdist.readers.limits import check_expansion
+from graphdist.readers.matrix_runs import MatrixFile, read_in_runs
 from graphdist.readers.options import ReadOptions
+from graphdist.readers.parsed import Parsed, naming, with_detail
 from graphdist.readers.remarks import NotAGraph, Remarks
 from graphdist.readers.rules.bad_rows import readable_edges
 from graphdist.readers.rules.columns import Roles, describe, listing
+from graphdist.readers.rules.matrices import SquareMatrix
 from graphdist.readers.text.delimited import line_blocks, looks_like_times, parse_block, without_top
 from graphdist.readers.text.layout import UNNAMED_COLUMN, Layout, edge_layout
 from graphdist.readers.text.lines import DELIMITERS, head_sample
@@ -32,21 +34,12 @@ from graphdist.readers.text.side_files import refuse_side_table
 from graphdist.readers.text.small_files import File, SmallFiles
 from graphdist.storage.parquet import arrow_reader
 
+type _Parts = Iterator[Parsed | MatrixFile]
+
 EMPTY = "empty"
 _TEXT_MATRIX = "matrix as text"
 _BAD_ROWS_SHOWN = 3
 _ONE_AT_A_TIME = threading.Lock()
-
-
-class Parsed(NamedTuple):
-    """Edges and where they came from. `files` and `paths` have an entry for each graph, or one for all."""
-
-    edges: Edges
-    files: list[int]
-    paths: list[str]
-    format: str  # This says how the file was understood, for people. A skipped file has none.
-    timed: bool = False  # It has a time column.
-    remarks: Remarks = Remarks()
 
 
 @dataclass
@@ -58,9 +51,12 @@ class Parser:
     skipped: list[str] = field(default_factory=list)
 
     def files(self, contents: Iterable[File]) -> Iterator[Parsed]:
+        return read_in_runs(self._files(contents), self.options)
+
+    def _files(self, contents: Iterable[File]) -> _Parts:
         waiting = SmallFiles(self.options)
 
-        def flush() -> Iterator[Parsed]:
+        def flush() -> _Parts:
             files, layout, edges = waiting.parse()
             if edges is None or layout is None:
                 for file in files:
@@ -131,7 +127,7 @@ class Parser:
             else:
                 yield number, Source(f"{source.path}/{path}", len(member)), member
 
-    def _file(self, number: int, source: Source, content: bytes, waiting: SmallFiles | None = None) -> Iterator[Parsed]:
+    def _file(self, number: int, source: Source, content: bytes, waiting: SmallFiles | None = None) -> _Parts:
         if not content:
             yield empty_file(number, source)
             return
@@ -159,7 +155,7 @@ class Parser:
             self.skipped.append(source.path.rpartition("/")[2])
             yield _no_graphs(number, source)
 
-    def _declared(self, number: int, source: Source, content: bytes, found: Format) -> Iterator[Parsed]:
+    def _declared(self, number: int, source: Source, content: bytes, found: Format) -> _Parts:
         """Parse a file of a format that has its own reader."""
 
         def parts() -> Iterator[Any]:
@@ -176,8 +172,11 @@ class Parser:
             elif self.options.window:
                 raise InputError(f"{source.shown}: --window needs a table of events, with a time column")
             else:
-                for edges in run:
-                    yield Parsed(edges, [number], [source.shown], _with_detail(found.name, edges))
+                for part in run:
+                    if isinstance(part, SquareMatrix):
+                        yield MatrixFile(part, number, source, found.name)
+                    else:
+                        yield Parsed(part, [number], [source.shown], with_detail(found.name, part))
 
     def _parquet(self, number: int, source: Source, content: bytes) -> Iterator[Parsed]:
         file = open_parquet(arrow_reader(content), source.shown)
@@ -200,7 +199,7 @@ class Parser:
             # With an extension, a dot in the title stays part of the graph's id.
             sheet = source._replace(path=f"{source.path}/{title}.sheet", named=bool(self.options.sheet))
             try:
-                read[title] = list(self._text(number, sheet, text))
+                read[title] = list(read_in_runs(self._text(number, sheet, text), self.options))
             except InputError as error:
                 if len(chosen) == 1:
                     raise
@@ -219,9 +218,7 @@ class Parser:
         if not chosen:
             yield empty_file(number, source)
 
-    def _text(
-        self, number: int, source: Source, text: bytes | IO[bytes], waiting: SmallFiles | None = None
-    ) -> Iterator[Parsed]:
+    def _text(self, number: int, source: Source, text: bytes | IO[bytes], waiting: SmallFiles | None = None) -> _Parts:
         name = source.shown
         blocks = line_blocks(io.BytesIO(text) if isinstance(text, bytes) else text, name)
         first, second = next(blocks, b""), None if isinstance(text, bytes) else next(blocks, None)
@@ -230,7 +227,7 @@ class Parser:
             # Sampling a wide matrix would cost more than reading it.
             plain = None if second else plain_matrix(text if isinstance(text, bytes) else first, source, self.options)
         if plain:
-            yield Parsed(plain, [number], [name], _TEXT_MATRIX)
+            yield MatrixFile(plain, number, source, _TEXT_MATRIX)
             return
         with naming(name):
             sample = head_sample(first)
@@ -246,7 +243,7 @@ class Parser:
             content = text if isinstance(text, bytes) else joined(chain([first], blocks), name)
             with naming(name):
                 for edges in text_graphs(content, sample, self.options):
-                    yield Parsed(edges, [number], [name], _with_detail(_TEXT_MATRIX, edges))
+                    yield Parsed(edges, [number], [name], with_detail(_TEXT_MATRIX, edges))
         elif next(blocks, None):
             raise InputError(f"{name} has only blank lines and comments in its first {len(first) >> 20} MB")
         else:
@@ -255,17 +252,6 @@ class Parser:
 
 def empty_file(number: int, source: Source) -> Parsed:
     return Parsed(Edges.of_one_graph(pa.array([], pa.string())), [number], [source.shown], EMPTY)
-
-
-@contextmanager
-def naming(name: str, rows_before: int | None = 0) -> Iterator[None]:
-    """Put the file's name, and the row if it is known, in front of what is wrong with it."""
-    try:
-        yield
-    except BadRow as bad:
-        raise bad.within(name, rows_before) from None
-    except (InputError, TooLargeError) as error:
-        raise type(error)(f"{name}: {error}") from None
 
 
 def _no_graphs(number: int, source: Source) -> Parsed:
@@ -278,10 +264,6 @@ def _text_parsed(edges: Edges, files: list[int], paths: list[str], layout: Layou
     described = f"text with {DELIMITERS[layout.delimiter]}: {_described(layout.roles, layout.names, edges)}"
     described += f"; declared {layout.declared}" if layout.declared else ""
     return Parsed(edges, files, paths, described, "time" in layout.roles)
-
-
-def _with_detail(format_name: str, edges: Edges) -> str:
-    return f"{format_name}: {edges.detail}" if edges.detail else format_name
 
 
 def _described(roles: Roles, names: Sequence[str], edges: Edges) -> str:

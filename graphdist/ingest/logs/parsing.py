@@ -7,7 +7,7 @@ from graphdist.engines.engine import Batches
 from graphdist.errors import InputError
 from graphdist.ingest.fragments import Note, fragments_of, regrouped, remark
 from graphdist.readers.files import ARCHIVES, Source, split_name
-from graphdist.readers.parsing import Parsed
+from graphdist.readers.parsed import Parsed
 
 type File = tuple[int, Source, bytes]
 type Findings = Iterator[Parsed | Note]

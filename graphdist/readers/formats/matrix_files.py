@@ -15,8 +15,9 @@ from graphdist.readers.compression import archive_members
 from graphdist.readers.edges import Edges, library_reading
 from graphdist.readers.limits import check_nodes
 from graphdist.readers.options import ReadOptions
-from graphdist.readers.rules.arrays import array_graphs
+from graphdist.readers.rules.arrays import array_graphs, is_one_matrix
 from graphdist.readers.rules.columns import given_roles, listing
+from graphdist.readers.rules.matrices import SquareMatrix
 
 type Shape = Sequence[int]
 
@@ -25,16 +26,16 @@ _NAMES_OF_GRAPHS = re.compile(r"sub|partic|file|scan|group", re.I)
 _SIZE_IN_COMMENT = re.compile(rb"^% *\d+ +\d+( +\d+)? *\r?\n *\d+\s+\d+\s", re.M)
 
 
-def read_npy(content: bytes, options: ReadOptions) -> Iterator[Edges]:
-    return array_graphs(_array(content), options)
+def read_npy(content: bytes, options: ReadOptions) -> Iterator[Edges | SquareMatrix]:
+    return _graphs(_array(content), options)
 
 
-def read_npz(content: bytes, options: ReadOptions) -> Iterator[Edges]:
+def read_npz(content: bytes, options: ReadOptions) -> Iterator[Edges | SquareMatrix]:
     arrays = {name.removesuffix(".npy"): member or b"" for name, member in archive_members(content, "this .npz")}
     if not {"format", "shape", "data"} <= arrays.keys():
         headers = {name: _header(member) for name, member in arrays.items()}
         name = _chosen({name: shape for name, (shape, _, dtype, _) in headers.items() if dtype.kind != "U"}, options)
-        return _with_detail(array_graphs(_array(arrays[name]), options), f"array {name}")
+        return _graphs(_array(arrays[name]), options, detail=f"array {name}")
     from scipy.sparse import load_npz
 
     for member in arrays.values():
@@ -48,7 +49,7 @@ def read_npz(content: bytes, options: ReadOptions) -> Iterator[Edges]:
     return array_graphs(matrix, options)
 
 
-def read_mat(content: bytes, options: ReadOptions) -> Iterator[Edges]:
+def read_mat(content: bytes, options: ReadOptions) -> Iterator[Edges | SquareMatrix]:
     from graphdist.readers.formats.matlab import matlab_variables
 
     arrays, texts = matlab_variables(content)
@@ -60,9 +61,8 @@ def read_mat(content: bytes, options: ReadOptions) -> Iterator[Edges]:
     # Whichever axis the graphs are on, the middle one has the nodes.
     nodes = shapes[name][-1 if options.format == "timeseries" else 1]
     names = _node_names(texts, nodes) if is_plain else None
-    parts = array_graphs(arrays[name], options, columns=texts[names] if names else None)
     detail = f"variable {name}" + (f", with node names from {names}" if names else "")
-    return (replace(edges, counts_from_one=True) for edges in _with_detail(parts, detail))
+    return _graphs(arrays[name], options, texts[names] if names else None, detail, counts_from_one=True)
 
 
 def read_mtx(content: bytes, options: ReadOptions) -> Iterator[Edges]:
@@ -155,5 +155,15 @@ def _conn_sources(arrays: Mapping[str, Any], texts: Mapping[str, Sequence[str]])
     return square if square.ndim == 2 else list(np.moveaxis(square, 2, 0))
 
 
-def _with_detail(parts: Iterator[Edges], detail: str) -> Iterator[Edges]:
-    return (replace(edges, detail=", ".join(filter(None, [detail, edges.detail]))) for edges in parts)
+def _graphs(
+    array: Any,
+    options: ReadOptions,
+    names: Sequence[str] | None = None,
+    detail: str = "",
+    counts_from_one: bool = False,
+) -> Iterator[Edges | SquareMatrix]:
+    if is_one_matrix(array, options):
+        yield SquareMatrix(array, names, detail, counts_from_one)
+        return
+    for edges in array_graphs(array, options, columns=names):
+        yield replace(edges, detail=", ".join(filter(None, [detail, edges.detail])), counts_from_one=counts_from_one)

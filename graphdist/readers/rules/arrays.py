@@ -46,6 +46,17 @@ def array_graphs(array: Any, options: ReadOptions, rows: Names = None, columns: 
     return _numbered(stack_edges(array if isinstance(array, list) else as_stack(array), options, columns))
 
 
+def is_one_matrix(array: Any, options: ReadOptions) -> bool:
+    """Say whether `array_graphs` would take it as one dense adjacency matrix."""
+    is_square = isinstance(array, np.ndarray) and array.ndim == 2 and array.shape[0] == array.shape[1]
+    return (
+        is_square
+        and array.dtype.kind in "biuf"
+        and options.format not in ("vectors", "timeseries")
+        and not options.bipartite
+    )
+
+
 def one_graph(array: Any, options: ReadOptions, rows: Names = None, columns: Names = None) -> Edges:
     """Read an array that holds one graph."""
     if options.format == "timeseries":

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from itertools import chain
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -25,8 +25,17 @@ from graphdist.readers.rules.matrix_cells import read_by_cells
 from graphdist.readers.rules.matrix_entries import read_by_entries
 
 # Matrices are checked together, so that threads seldom wait for the GIL, in runs that stay in the last cache.
-_CELLS_AT_ONCE = 1 << 20
+_CELLS_AT_ONCE = 5 << 19
 _THREADED_CELLS = 1 << 22
+
+
+class SquareMatrix(NamedTuple):
+    """The one dense matrix of a file, before the rules have seen it. The last two fields are those of Edges."""
+
+    values: NDArray[Any]
+    names: Sequence[str] | None = None
+    detail: str = ""
+    counts_from_one: bool = False
 
 
 def matrix_edges(matrix: Any, options: ReadOptions, names: Sequence[str] | None = None) -> Edges:
@@ -59,7 +68,7 @@ def stack_edges(
         if isinstance(run, np.ndarray) and run.strides[0] == run.itemsize:
             # With the graphs on the last axis in memory, one matrix alone would touch the whole stack.
             run = run.copy(order="K")
-        if len(run) > 1 and (edges := read_by_cells(np.asarray(run), _nodes(shape[0], names), names is None, options)):
+        if len(run) > 1 and (edges := alike_edges(run, options, names)):
             return [edges]
         for place, matrix in enumerate(run, first):
             try:
@@ -76,6 +85,12 @@ def stack_edges(
     cores = os.process_cpu_count() or 1
     with ThreadPoolExecutor(cores) as pool:
         yield from chain.from_iterable(pool.map(read, firsts, buffersize=4 * cores))
+
+
+def alike_edges(matrices: Any, options: ReadOptions, names: Sequence[str] | None) -> Edges | None:
+    """Read real dense matrices of one size at once, or return None if they must be read one by one."""
+    stack = list(map(np.asarray, matrices)) if isinstance(matrices, list) else np.asarray(matrices)
+    return read_by_cells(stack, _nodes(len(stack[0]), names), names is None, options)
 
 
 def matrices_at_once(n: int) -> int:

@@ -14,19 +14,23 @@ from graphdist.readers.options import ReadOptions
 from graphdist.readers.rules.matrix_values import are_correlations, diagonal_kind, mean_of, nearly_equal, unless_ones
 from graphdist.readers.rules.weights import with_negative_rule
 
+# A list is rounded straight into one float32 array, and is only stacked as it is if its digits are needed.
+type Stack = NDArray[Any] | list[NDArray[Any]]
+
 # Past this, float32 can no longer tell two counts apart.
 _EXACT_COUNTS = 1 << 24
 # A large matrix that is filled less than this is quicker to read by its entries.
 _SPARSE_FILL = 1 / 20
 
 
-def read_by_cells(stack: NDArray[Any], nodes: pa.Array, positional: bool, options: ReadOptions) -> Edges | None:
+def read_by_cells(stack: Stack, nodes: pa.Array, positional: bool, options: ReadOptions) -> Edges | None:
     """Read some dense matrices at once, by their cells. Return None unless they are finite and all of one kind."""
-    n = stack.shape[1]
-    if n < 2 or (n > 200 and (stack[0, :: n // 8] != 0).mean() < _SPARSE_FILL):
+    n = len(stack[0])
+    if n < 2 or (n > 200 and (stack[0][:: n // 8] != 0).mean() < _SPARSE_FILL):
         return None
-    if _may_round(stack, options) and (edges := _as_dense(stack, nodes, positional, options)):
+    if _may_round(stack[0], options) and (edges := _as_dense(stack, nodes, positional, options)):
         return edges
+    stack = np.asarray(stack)
     if not (found := _cells(stack, stack if stack.dtype.kind == "b" else stack.astype(float, copy=False), options)):
         return None
     cells, direction, diagonal = found
@@ -36,14 +40,14 @@ def read_by_cells(stack: NDArray[Any], nodes: pa.Array, positional: bool, option
     return Edges(*rows, direction=direction, diagonal=diagonal, positional=positional)
 
 
-def _may_round(stack: NDArray[Any], options: ReadOptions) -> bool:
-    """Say whether the matrices might be DenseGraphs, and no option must see their weights before they are rounded."""
-    n, choices = stack.shape[1], (options.threshold, options.density, options.weights)
+def _may_round(matrix: NDArray[Any], options: ReadOptions) -> bool:
+    """Say whether such matrices might be DenseGraphs, and no option must see their weights before they are rounded."""
+    n, choices = len(matrix), (options.threshold, options.density, options.weights)
     is_large = is_well_filled(n * (n - 1), n, directed=True)
-    return is_large and stack.dtype.kind != "b" and choices == (None, None, "raw") and options.missing != "drop-nodes"
+    return is_large and matrix.dtype.kind != "b" and choices == (None, None, "raw") and options.missing != "drop-nodes"
 
 
-def _as_dense(stack: NDArray[Any], nodes: pa.Array, positional: bool, options: ReadOptions) -> Edges | None:
+def _as_dense(stack: Stack, nodes: pa.Array, positional: bool, options: ReadOptions) -> Edges | None:
     """Return the finished cells of DenseGraphs, or None if `compact` might make something else of these matrices."""
     rounded = single_precision(stack)
     if rounded is None or not (found := _cells(stack, rounded, options)):
@@ -70,15 +74,14 @@ def _as_dense(stack: NDArray[Any], nodes: pa.Array, positional: bool, options: R
     return Edges(*no_rows, direction=direction, diagonal=diagonal, positional=positional, cells=cells)
 
 
-def _cells(
-    stack: NDArray[Any], values: NDArray[Any], options: ReadOptions
-) -> tuple[NDArray[Any], Direction, Diagonal] | None:
+def _cells(stack: Stack, values: NDArray[Any], options: ReadOptions) -> tuple[NDArray[Any], Direction, Diagonal] | None:
     """Return a fresh copy of the cells that count. `values` is the stack itself, or the stack rounded to float32."""
-    diagonal = diagonal_kind(stack.diagonal(axis1=1, axis2=2))
+    is_list = isinstance(stack, list)
+    diagonal = diagonal_kind(np.array(list(map(np.diagonal, stack))) if is_list else np.diagonal(stack, 0, 1, 2))
     if diagonal is None:
         return None
     is_loop = diagonal in (Diagonal.EMPTY, Diagonal.LOOPS)
-    places = diagonal_places(stack.shape[1], directed=False)
+    places = diagonal_places(values.shape[1], directed=False)
     lower, upper = triangles(values)
     lower[:, places] = upper[:, places] = 0
     equal, below = (lower == upper).all(), _largest_sizes(lower)
@@ -96,15 +99,15 @@ def _cells(
     elif equal and (values.dtype != np.float32 or largest.max() < _EXACT_COUNTS):
         direction, cells = Direction.SYMMETRIC, lower
     else:
-        if stack.dtype != values.dtype:
-            lower, upper = triangles(stack.astype(np.float64, copy=False))
+        if stack[0].dtype != values.dtype:
+            lower, upper = triangles(np.asarray(stack, np.float64))
             lower[:, places] = upper[:, places] = 0
         mirrored = nearly_equal(lower, upper, largest[:, None])
         if mirrored.any() != mirrored.all():
             return None
         direction = Direction.SYMMETRIC if mirrored.all() else Direction.DIRECTED
         cells = (mean_of(lower, upper) if mirrored.all() else values.reshape(len(values), -1)).astype(values.dtype)
-    places = diagonal_places(stack.shape[1], directed=direction == Direction.DIRECTED)
+    places = diagonal_places(values.shape[1], directed=direction == Direction.DIRECTED)
     cells[:, places] = values.diagonal(axis1=1, axis2=2) if is_loop else 0
     if diagonal == Diagonal.ONES:
         correlations = are_correlations(cells, largest)

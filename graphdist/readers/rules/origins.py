@@ -44,7 +44,7 @@ class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
             names=() if edges.positional else tuple(edges.nodes.to_pylist()),
             lacking=edges.lacking,
             counts_from_one=edges.counts_from_one,
-            atlas=_atlas_of(path),
+            atlas=atlas_of(path),
         )
 
     @property
@@ -52,7 +52,7 @@ class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
         return self.positions is not None or bool(self.names)
 
 
-def _atlas_of(path: str) -> str:
+def atlas_of(path: str) -> str:
     return " ".join(_ATLAS.findall(path.rpartition("/")[2]))
 
 

@@ -15,7 +15,7 @@ from graphdist.readers.files import Source, split_name
 from graphdist.readers.options import ReadOptions
 from graphdist.readers.rules.arrays import array_graphs
 from graphdist.readers.rules.columns import is_header
-from graphdist.readers.rules.matrices import matrix_edges
+from graphdist.readers.rules.matrices import SquareMatrix, matrix_edges
 from graphdist.readers.rules.numbers import as_numbers
 from graphdist.readers.text.lines import (
     DELIMITERS,
@@ -73,7 +73,7 @@ def evident_form(sample: Sample, source: Source, options: ReadOptions) -> str | 
     return "matrix" if _is_mirrored(cells) and (named or width == 3) else None
 
 
-def plain_matrix(content: bytes, source: Source, options: ReadOptions) -> Edges | None:
+def plain_matrix(content: bytes, source: Source, options: ReadOptions) -> SquareMatrix | None:
     """Read a square of numbers, with or without names, quickly. Return None if the text needs a closer look."""
     last = content[content.rfind(b"\n", 0, len(content) - 4) + 1 :].rstrip()
     delimiter = next((delimiter for delimiter in DELIMITERS if delimiter.encode() in last), " ")
@@ -86,7 +86,7 @@ def plain_matrix(content: bytes, source: Source, options: ReadOptions) -> Edges 
     text = content[top.end("comments") :] if top else content
     if top and top["number"] and (matrix := number_grid(text, delimiter)) is not None and len(matrix) == width:
         _refuse_numbered_margins(matrix, options)
-        return matrix_edges(matrix, options)
+        return SquareMatrix(matrix)
     return _plain_named_matrix(text.rstrip().split(b"\n"), delimiter, width, options)
 
 
@@ -118,7 +118,7 @@ def _is_connectogram(rows: list[list[str]]) -> bool:
     return len(rows) > 2 and rows[0][:2] == rows[1][:2] == ["data", "data"]
 
 
-def _plain_named_matrix(lines: list[bytes], delimiter: str, width: int, options: ReadOptions) -> Edges | None:
+def _plain_named_matrix(lines: list[bytes], delimiter: str, width: int, options: ReadOptions) -> SquareMatrix | None:
     """Read a matrix that has a header, and perhaps a name before each row."""
     header, *body = lines
     labels: Sequence[bytes] = ()
@@ -133,7 +133,7 @@ def _plain_named_matrix(lines: list[bytes], delimiter: str, width: int, options:
     matrix = number_grid(b"\n".join(body), delimiter)
     if matrix is None or matrix.shape != (len(body), len(body)):
         return None
-    return matrix_edges(matrix if margins.order is None else matrix[margins.order], options, margins.names)
+    return SquareMatrix(matrix if margins.order is None else matrix[margins.order], margins.names)
 
 
 @lru_cache(maxsize=4)
