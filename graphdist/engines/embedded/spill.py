@@ -22,7 +22,11 @@ class Budget:
         self._ceiling = self._process.memory_info().rss + limit
 
     def has_room(self) -> bool:
-        return self._process.memory_info().rss < self._ceiling
+        if self._process.memory_info().rss < self._ceiling:
+            return True
+        # Arrow keeps freed memory for reuse, which would otherwise pile up beside what the next task needs.
+        pa.default_memory_pool().release_unused()
+        return False
 
 
 class Spill:
