@@ -1,8 +1,14 @@
 """What is particular to Spark: where the bytes go, failed attempts, and the files that need Hadoop."""
 
 import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
 
 import numpy as np
+import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -104,3 +110,41 @@ def test_hadoop_parquet_keeps_its_times(job, viewfs, tmp_path):
             yield batch.select(list(units))
 
     assert scanned(job, "parquet", viewfs(tmp_path), without_casting, table.schema) == table
+
+
+def test_a_colon_in_a_name_does_not_break_a_pattern_on_hadoop(job, viewfs, tmp_path):
+    for name in ("12:30.csv", "12:30.txt", "other.csv"):
+        (tmp_path / name).write_text("a,b\n")
+    sources, _ = list_sources(job.store, [viewfs(tmp_path) + "/*.csv"], [])
+    assert [source.path.rpartition("/")[2] for source in sources] == ["12:30.csv", "other.csv"]
+
+
+def has_java(process):
+    with suppress(psutil.NoSuchProcess):
+        return any("SparkSubmit" in " ".join(child.cmdline()) for child in process.children(recursive=True))
+
+
+@pytest.mark.parametrize("moment", ["as Java starts", "in a task"])
+def test_ctrl_c_gives_one_line_and_leaves_no_process(tmp_path, moment):
+    np.save(tmp_path / "graphs.npy", np.random.default_rng(0).random((1000, 150, 150)))
+    code = "import signal; signal.signal(2, signal.default_int_handler); import graphdist.__main__"
+    flags = ["--out", tmp_path / "out", "--master", "local[2]", "--measure", "geodesic"]
+    # Spark's variables in this process are those of the suite's own session.
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("PYSPARK")}
+    command = [sys.executable, "-c", code, "run", tmp_path / "graphs.npy", *flags]
+    with psutil.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True, env=environment) as process:
+        while not has_java(process):
+            assert process.poll() is None, process.stderr.read()
+            time.sleep(0.05)
+        if moment == "in a task":
+            assert any("store graphs: done" in line for line in process.stderr)
+            time.sleep(3)
+        os.killpg(process.pid, signal.SIGINT)
+        # The pipe closes only once Java and its workers have ended too.
+        try:
+            _, said = process.communicate(timeout=60)
+        finally:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+    assert (process.returncode, said.strip().splitlines()[-1]) == (130, "error: interrupted; the same command resumes")
+    assert "Traceback" not in said and len(said.splitlines()) < 10

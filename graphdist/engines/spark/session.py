@@ -7,9 +7,11 @@ import signal
 import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
+from threading import Event, Thread
 
+import psutil
 from pyspark import SparkConf, SparkContext
 from pyspark.sql import SparkSession
 
@@ -85,16 +87,54 @@ def own_session(master: str | None, progress: Progress, preload: Sequence[str]) 
     # py4j logs a traceback for each call that is interrupted, and then raises the error anyway.
     logging.getLogger().addFilter(lambda record: "py4j" not in record.pathname)
     on_interrupt = signal.getsignal(signal.SIGINT)
+    others = _descendants()
     try:
         with progress.stage("start Spark"):
             spark = start_session(master, preload=preload)
+    except KeyboardInterrupt:
+        # A JVM that has not yet connected ignores Ctrl-C, and would never end.
+        _terminate(_descendants() - others)
+        raise
     except Exception as failure:
         if cause := java_failure(failure):
             raise UsageError(f"cannot start Spark: {cause}") from failure
         raise
-    # pyspark's handler calls the JVM from within the call that it interrupts, which fails.
-    signal.signal(signal.SIGINT, on_interrupt)
+    started: set[psutil.Process] = set()
+    interrupted = Event()
+
+    def interrupt(*_: object) -> None:
+        started.update(_descendants() - others)
+        # pyspark waits for a job even as it unwinds. The JVM cannot be called from within the call that is interrupted.
+        Thread(target=_cancel_jobs, args=[spark.sparkContext], daemon=True).start()
+        interrupted.set()
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, interrupt if on_interrupt is signal.default_int_handler else on_interrupt)
     try:
         yield spark
+    except Exception:
+        if interrupted.is_set():  # the cancelled job has failed
+            raise KeyboardInterrupt from None
+        raise
     finally:
+        signal.signal(signal.SIGINT, on_interrupt)
         spark.stop()
+        # Spark's Python workers would outlive it until their tasks are done.
+        _terminate(started)
+
+
+def _cancel_jobs(context: SparkContext) -> None:
+    # Under spark-submit the JVM gets the signal too, and may have stopped or gone.
+    with suppress(Exception):
+        context.setLogLevel("OFF")
+        context.cancelAllJobs()
+
+
+def _descendants() -> set[psutil.Process]:
+    return set(psutil.Process().children(recursive=True))
+
+
+def _terminate(processes: set[psutil.Process]) -> None:
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.terminate()
