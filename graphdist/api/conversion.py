@@ -3,9 +3,10 @@
 import sys
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain, compress
 from numbers import Real
-from operator import methodcaller
+from operator import itemgetter, methodcaller
 from typing import Any
 
 import numpy as np
@@ -174,11 +175,16 @@ def _from_tuples(rows: Sequence[Any], options: ReadOptions, ids: NodeIds) -> Edg
 
 def _weights_among(attributes: Collection[Mapping[Any, Any]], options: ReadOptions) -> list[Any] | None:
     """Choose the weights from each edge's attributes, as for a graph file. An edge that lacks one has weight 1."""
-    keys = {str(key): key for key in dict.fromkeys(chain.from_iterable(attributes))}
+    keys = {str(key): key for key in sorted(set().union(*attributes), key=str)}
     examples = {name: next(edge[key] for edge in attributes if key in edge) for name, key in keys.items()}
     numeric = [name for name, example in examples.items() if _is_number(example)]
     name = weight_attribute(list(keys), numeric, options) if attributes else None
-    return list(map(methodcaller("get", keys[name], 1), attributes)) if name else None
+    if not name:
+        return None
+    with suppress(KeyError):  # twice as quick, where every edge has it
+        if type(next(iter(attributes))) is dict:
+            return list(map(itemgetter(keys[name]), attributes))
+    return list(map(methodcaller("get", keys[name], 1), attributes))
 
 
 def _edges(

@@ -20,11 +20,13 @@ def entries(matrix: Any) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[
         flat = np.asarray(matrix).ravel()
         places = np.flatnonzero(flat != 0)
         return *np.divmod(places, max(matrix.shape[1], 1)), flat[places].astype(np.float64, copy=False)
-    rows = matrix.tocsr(copy=True).astype(np.float64, copy=False)
-    rows.sum_duplicates()
-    rows.eliminate_zeros()
-    cells = rows.tocoo(copy=False)
-    return cells.row.astype(np.int64), cells.col.astype(np.int64), cells.data
+    rows = matrix.tocsr()
+    if not (rows.has_canonical_format and rows.data.all()):
+        rows = matrix.tocsr(copy=True).astype(np.float64, copy=False)
+        rows.sum_duplicates()
+        rows.eliminate_zeros()
+    sources = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
+    return sources, rows.indices[: len(sources)].astype(np.int64), rows.data[: len(sources)].astype(np.float64)
 
 
 def read_by_entries(matrix: Any, nodes: pa.Array, positional: bool, options: ReadOptions) -> Edges:
