@@ -1,6 +1,8 @@
 """Node ids in Arrow arrays, handled so that millions of them take little more memory than their text."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import count
 from typing import Any, overload
 
 import numpy as np
@@ -13,6 +15,8 @@ from graphdist.graphs.binary import binary_bytes
 # Arrow's hash tables take about 100 bytes for an id, so none is built of more ids than this.
 _HASHED_IDS = 1 << 18
 _MOST_GROUPS = 32
+# Arrow hashes about this many ids in the time of one look-up from Python.
+_IDS_FOR_A_LOOK_UP, _FEW_IDS = 8, 4096
 
 
 class IdList(Sequence[str]):
@@ -40,6 +44,23 @@ class IdList(Sequence[str]):
 
     def __arrow_array__(self, type: pa.DataType | None = None) -> pa.Array:
         return self._ids
+
+
+class IdIndex:
+    """Distinct ids in which many batches are looked up. Arrow would hash them all again for each batch."""
+
+    def __init__(self, ids: pa.Array) -> None:
+        self._ids = ids
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return dict(zip(self._ids.to_pylist(), count()))
+
+    def find(self, ids: pa.Array) -> pa.Array:
+        """Return the position of each id, or null where it is not there."""
+        if len(self._ids) <= _IDS_FOR_A_LOOK_UP * len(ids) + _FEW_IDS:
+            return pc.index_in(ids, self._ids)
+        return pa.array(list(map(self._positions.get, ids.to_pylist())), pa.int32())
 
 
 def distinct_ids(parts: Sequence[pa.Array]) -> pa.Array:

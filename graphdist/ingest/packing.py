@@ -6,13 +6,13 @@ from typing import Any
 import msgspec
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from graphdist.engines.engine import Batches, Data, Engine
 from graphdist.graphs.binary import binary_values, sliced_column
 from graphdist.graphs.dense import LEAST_DENSE_EDGES
 from graphdist.graphs.graph import NARROW_NODES
+from graphdist.graphs.ids import IdIndex
 from graphdist.graphs.packed import PACKED
 from graphdist.ingest.facts import MEASURED
 from graphdist.ingest.fragments import Note, regrouped, rows_of
@@ -71,11 +71,11 @@ def pack_graphs(
     most = min(_MOST_TASK_ROWS, engine.task_memory // _TASK_BYTES_PER_ROW)
     share = max(_LEAST_TASK_ROWS, min(costs.sum() // (rounds * engine.cores) + 1, most))
     _, firsts, tasks = np.unique((np.cumsum(costs) - costs) // share, return_index=True, return_inverse=True)
-    names, task_of = graphs.names, pa.array(tasks, pa.int32())
+    names, task_of = IdIndex(graphs.names), pa.array(tasks, pa.int32())
 
     def route(batches: Batches) -> Batches:
         for batch in regrouped(batches):
-            numbers = pc.index_in(batch["name"], names)
+            numbers = names.find(batch["name"])
             columns = [numbers, *(batch[name] for name in PACKED.names[1:]), task_of.take(numbers)]
             rows = pa.record_batch(columns, names=_ROUTED.names)
             yield rows.filter(numbers.is_valid()) if numbers.null_count else rows

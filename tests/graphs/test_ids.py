@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 from graphdist.graphs import ids as id_arrays
-from graphdist.graphs.ids import IdList, distinct_ids, id_positions
+from graphdist.graphs.ids import IdIndex, IdList, distinct_ids, id_positions
 
 
 @pytest.mark.parametrize("spelling", ["{}", "{:03d}", "node {}", "1000000000{}"])
@@ -26,3 +26,9 @@ def test_an_id_list_reads_as_a_list():
     ids = pickle.loads(pickle.dumps(IdList(pa.array(["a", "b", "c"]))))
     assert (ids, ids[1:], ids[-1], ids.index("b")) == (["a", "b", "c"], ["b", "c"], "c", 1)
     assert pa.array(ids[:2], pa.string()).to_pylist() == ["a", "b"]
+
+
+@pytest.mark.parametrize("size", [10, 10_000])
+def test_an_index_finds_ids_however_many_it_has(size):
+    index = pickle.loads(pickle.dumps(IdIndex(pa.array([f"g{number}" for number in range(size)]))))
+    assert index.find(pa.array(["g7", "other", None, "g0"])) == pa.array([7, None, None, 0], pa.int32())

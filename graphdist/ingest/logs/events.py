@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from graphdist.engines.engine import Batches, Data, Engine
 from graphdist.graphs.binary import binary_column, binary_values
 from graphdist.graphs.graph import NARROW_NODES, edge_keys, key_ends
+from graphdist.graphs.ids import IdIndex
 from graphdist.ingest.packing import PIECES
 
 # Runs of format version 1 stored no times.
@@ -120,8 +120,12 @@ def merge_versions(
 
 def of_windows(engine: Engine, pieces: Data, windows: Iterable[int]) -> Data:
     """Keep the pieces of these windows."""
-    names = window_names(windows)
-    return engine.map(pieces, lambda batches: (rows.filter(pc.is_in(rows["name"], names)) for rows in batches), PIECES)
+    names = IdIndex(window_names(windows))
+
+    def keep(batches: Batches) -> Batches:
+        return (rows.filter(names.find(rows["name"]).is_valid()) for rows in batches)
+
+    return engine.map(pieces, keep, PIECES)
 
 
 def window_names(windows: Iterable[int]) -> pa.Array:
@@ -168,13 +172,13 @@ def _by_window(
     schema: pa.Schema,
 ) -> Data:
     """Call a function for each of these windows, with the events of each log or file in it."""
-    names, counts = window_names(sizes), np.array(list(sizes.values()), np.int64)
+    names, counts = IdIndex(window_names(sizes)), np.array(list(sizes.values()), np.int64)
     tasks = np.unique((np.cumsum(counts) - counts) // _EVENTS_PER_TASK, return_inverse=True)[1]
     task_of = pa.array(tasks, pa.int32())
 
     def route(batches: Batches) -> Batches:
         for rows in batches:
-            keys = task_of.take(pc.index_in(rows["name"], names))
+            keys = task_of.take(names.find(rows["name"]))
             yield rows.append_column("key", keys).filter(keys.is_valid())
 
     def apply(_: int, batches: Batches) -> Batches:

@@ -3,11 +3,11 @@
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from graphdist.engines.engine import Batches, Data, Engine
 from graphdist.engines.lookup import lookup_table
+from graphdist.graphs.ids import IdIndex
 from graphdist.ingest.logs.logbook import Logbook
 from graphdist.ingest.logs.reading import StoredLog
 from graphdist.ingest.packing import PIECES
@@ -36,11 +36,11 @@ def stored_events(engine: Engine, run: Run, graphs: pa.Table) -> Data:
 
 def ledger_rows(engine: Engine, pieces: Data, names: pa.Array, serials: NDArray[Any]) -> Data:
     """Keep the pieces of the windows with these names, each with its graph's serial number."""
-    numbers = pa.array(serials, pa.int32())
+    numbers, index = pa.array(serials, pa.int32()), IdIndex(names)
 
     def with_serials(batches: Batches) -> Batches:
         for rows in batches:
-            found = numbers.take(pc.index_in(rows["name"], names))
+            found = numbers.take(index.find(rows["name"]))
             rows = rows.append_column("graph", found)
             yield rows.filter(found.is_valid()) if found.null_count else rows
 
