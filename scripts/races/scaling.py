@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -26,12 +25,6 @@ from graphdist.measures.registry import parse_measure
 def report(work, first_name, first, second_name, second):
     ratio = f"{first.seconds / second.seconds:.2f}×"
     stopwatch.row(work, f"{first_name}: {first}", f"{second_name}: {second}", ratio)
-
-
-def clocked(work):
-    began = time.perf_counter()
-    work()
-    return stopwatch.Timed(time.perf_counter() - began, 0)
 
 
 def distances(path, out, measure, *flags, **options):
@@ -72,6 +65,15 @@ def memory(inputs, scratch):
         stopwatch.row(f"`{measure}`, ds2-1000x1000", f"`--memory 2g`: {tight}", "", "")
 
 
+def many_ids(inputs, scratch):
+    edges = 5_000_000
+    ends = np.random.default_rng(0).integers(edges, size=(2, edges))
+    table = pa.table([np.repeat(np.arange(50), edges // 50), *ends], ["graph", "source", "target"])
+    pq.write_table(table, scratch / "edges.parquet")
+    tight = distances(scratch / "edges.parquet", scratch / "run", "ged", "--directed", "--memory", "200m")
+    stopwatch.row("`ged`, 5 M edges over 5 M ids", f"`--memory 200m`: {tight.gigabytes:.2f} GB", "", "")
+
+
 def append(inputs, scratch):
     path, _ = shapes.make("ds2-1010x500", inputs)
     for name, test in (("old", "<"), ("new", ">=")):
@@ -93,13 +95,15 @@ def append_memory(inputs, scratch):
     """An append streams the stored embeddings, so five times as many should take no more memory."""
     path, _ = shapes.make("ds2-1010x400", inputs)
     pq.write_table(pq.read_table(path, filters=[("graph", ">=", 1000)]), scratch / "new.parquet")
-    added = []
-    for count in (200, 1000):
-        pq.write_table(pq.read_table(path, filters=[("graph", "<", count)]), scratch / "old.parquet")
-        distances(scratch / "old.parquet", scratch / "run", "gsim")
-        command = "append", scratch / "new.parquet", "--out", scratch / "run", "--no-analysis"
-        added.append(stopwatch.timed("graphdist", *command))
-    stopwatch.row("`gsim`, 10 graphs of 400 nodes", f"onto 200: {added[0]}", f"onto 1,000: {added[1]}", "")
+    for kind in (["gsim"], ["gsim", "--neighbors", "10"], ["portrait"]):
+        added = []
+        for count in (200, 1000):
+            pq.write_table(pq.read_table(path, filters=[("graph", "<", count)]), scratch / "old.parquet")
+            distances(scratch / "old.parquet", scratch / "run", *kind)
+            command = "append", scratch / "new.parquet", "--out", scratch / "run", "--no-analysis"
+            timed = stopwatch.timed("graphdist", *command)
+            added.append(f"onto {count:,}: {timed.seconds:.1f} s, {timed.gigabytes:.2f} GB")
+        stopwatch.row(f"`{' '.join(kind)}`, 10 graphs of 400 nodes", *added, "")
 
 
 def syrk(inputs, scratch):
@@ -110,8 +114,8 @@ def syrk(inputs, scratch):
 
     with threadpool_limits(1):
         bare, stage = stopwatch.best_of(
-            lambda: clocked(lambda: flat @ flat.T),
-            lambda: clocked(lambda: squared_totals(stacks, Tile(len(rows)), np.arange(len(rows)))),
+            lambda: stopwatch.clocked(lambda: flat @ flat.T),
+            lambda: stopwatch.clocked(lambda: squared_totals(stacks, Tile(len(rows)), np.arange(len(rows)))),
         )
     rates = [f"{len(rows) * rows.size / 2 / side.seconds / 1e9:.0f} G pair-elements/s" for side in (bare, stage)]
     work = "squared L2, 1,000 × 262,144, one core"
@@ -137,7 +141,9 @@ def neighbors(inputs, scratch):
         return engine.collect(fitted.compare(some).neighbor_rows("deltacon", 10))
 
     lists(graphs.take(np.arange(4000)))
-    bare, stage = stopwatch.best_of(lambda: clocked(products), lambda: clocked(lambda: lists(graphs)))
+    bare, stage = stopwatch.best_of(
+        lambda: stopwatch.clocked(products), lambda: stopwatch.clocked(lambda: lists(graphs))
+    )
     ratio = f"{stage.seconds / bare.seconds:.2f}× as long"
     stopwatch.row("10 nearest, ds2-40000x50", f"sgemm: {bare.seconds:.1f} s", f"stage: {stage.seconds:.1f} s", ratio)
 
@@ -158,7 +164,10 @@ def few_edges(inputs, scratch):
 
 
 def main():
-    races = {race.__name__: race for race in (syrk, neighbors, few_edges, append, append_memory, cores, memory, spark)}
+    races = {
+        race.__name__: race
+        for race in (syrk, neighbors, few_edges, append, append_memory, cores, memory, many_ids, spark)
+    }
     parser = stopwatch.parser(__doc__)
     parser.add_argument("--only", action="append", choices=races)
     arguments = parser.parse_args()

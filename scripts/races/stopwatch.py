@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -58,6 +59,12 @@ def timed(*command, out=None, **options):
         raise SystemExit(f"{' '.join(map(str, command))} failed:\n{log[-3000:]}")
     seconds, kilobytes = map(float, figures.split())
     return Timed(seconds, max(peak, kilobytes * 1024) / 1e9)
+
+
+def clocked(work):
+    began = time.perf_counter()
+    work()
+    return Timed(time.perf_counter() - began, 0)
 
 
 def cached(path):

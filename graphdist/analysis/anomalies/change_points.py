@@ -158,7 +158,7 @@ def _step_noise(band: Floats, earlier: NDArray[Any], period: int) -> tuple[float
     one, other = _over_cycle(band[:, 0], period), _over_cycle(values_at(band[:, 0], earlier[:, 0]), period)
     # Sparse graphs seldom overlap, and those rare large cosines are most of F's variance, so they are not clipped.
     every = np.concatenate(cosines)
-    angles = np.sqrt(np.nansum(every**2) / max(known(every), 1))
+    angles = np.sqrt(np.nansum(every**2) / np.maximum(known(every), 1))
     return float(angles), float(spread(_divide(one - other, one + other)) * np.sqrt(2))
 
 
