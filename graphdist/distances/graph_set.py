@@ -56,11 +56,12 @@ class GraphSet:
 
     def reader(self, frame: Frame) -> Callable[[Batches], Iterator[tuple[int, Graph]]]:
         """Return the function with which a task turns rows of `packed` into this set's numbers and graphs."""
-        held, wanted, n, directed = self.held, set(self.roster.numbers.tolist()), frame.n, frame.directed
+        held, n, directed = self.held, frame.n, frame.directed
+        wanted = dict(zip(self.roster.numbers.tolist(), self.roster.edges.tolist(), strict=True))
 
         def read(batches: Batches) -> Iterator[tuple[int, Graph]]:
             if held is None:
-                return (entry for entry in unpack(batches, n, directed) if entry[0] in wanted)
+                return (entry for entry in unpack(batches, n, directed, wanted) if entry[0] in wanted)
             numbers = (number for batch in batches for number in batch["graph"].to_pylist() if number in wanted)
             return ((number, held[number] if held[number].n == n else held[number].with_nodes(n)) for number in numbers)
 

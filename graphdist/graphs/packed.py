@@ -1,6 +1,6 @@
 """The packed form: one Arrow row per graph."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -24,8 +24,13 @@ def pack(numbers: Sequence[int], graphs: Sequence[Graph]) -> pa.RecordBatch:
     return pa.record_batch(columns, names=PACKED.names)
 
 
-def unpack(batches: Iterable[pa.RecordBatch], n: int, directed: bool) -> Iterator[tuple[int, Graph]]:
-    """Yield the numbers and graphs of packed rows. The graphs are read-only views of the batches."""
+def unpack(
+    batches: Iterable[pa.RecordBatch], n: int, directed: bool, edges: Mapping[int, int] | None = None
+) -> Iterator[tuple[int, Graph]]:
+    """Yield the numbers and graphs of packed rows. The graphs are read-only views of the batches.
+
+    Counts of `edges` that are known, by number, spare matrices a pass over their cells.
+    """
     for batch in batches:
         rows = zip(
             batch["graph"].to_pylist(),
@@ -36,7 +41,7 @@ def unpack(batches: Iterable[pa.RecordBatch], n: int, directed: bool) -> Iterato
         )
         for number, wide, keys, weights in rows:
             if len(weights) and not len(keys):
-                yield number, DenseGraph(n, directed, weights.view(np.float32))
+                yield number, DenseGraph(n, directed, weights.view(np.float32), edges.get(number) if edges else None)
             else:
                 typed_weights = weights.view(np.float64) if len(weights) else None
                 yield number, Graph(n, directed, keys.view(np.uint64 if wide else np.uint32), typed_weights)
