@@ -3,8 +3,10 @@
 import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain, count
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from graphdist.errors import InputError
@@ -29,15 +31,19 @@ def attributed_edges(
     numbered: bool = False,
 ) -> Edges:
     """Build the Edges of one graph. With `numbered`, the format allows no ids other than serial numbers."""
-    places = {node: place for place, node in enumerate(nodes)}
-    sources, targets = [[places.setdefault(link[end], len(places)) for link in links] for end in (0, 1)]
+    *ends, attributes = ([link[part] for link in links] for part in range(3))
+    places = dict(zip(dict.fromkeys(chain(nodes, *ends)), count()))
+    sources, targets = (np.fromiter(map(places.__getitem__, end), np.int32, len(end)) for end in ends)
     ids, named_by = _node_ids({node: nodes.get(node, {}) for node in places}, name_attributes, numbered)
-    kinds = dict.fromkeys((name, type(value)) for link in links for name, value in link[2].items())
-    numeric = list(dict.fromkeys(name for name, kind in kinds if kind in (int, float)))
+    kinds = {
+        name: {type(own[name]) for own in attributes if name in own}
+        for name in dict.fromkeys(chain.from_iterable(attributes))
+    }
+    numeric = [name for name in kinds if kinds[name] & {int, float}]
     weights = None
-    if attribute := weight_attribute(list(dict(kinds.keys())), numeric, options) if links else None:
-        values = [link[2].get(attribute, 1) for link in links]
-        are_floats = all(kind is float for name, kind in kinds if name == attribute)
+    if attribute := weight_attribute(list(kinds), numeric, options) if links else None:
+        values = [own.get(attribute, 1) for own in attributes]
+        are_floats = kinds[attribute] == {float}
         column = pa.array(values, pa.float64()) if are_floats else pa.array(map(str, values), pa.string())
         try:
             weights = finite_weights(as_numbers(column), options.missing)

@@ -31,8 +31,9 @@ def read_graphml(content: bytes, options: ReadOptions) -> Iterator[Edges]:
         for graph in graphs:
             usual = "true" if graph.get("edgedefault", graphs[0].get("edgedefault")) == "directed" else "false"
             for edge in graph.findall(f"{namespace}edge"):
-                links = arcs if edge.get("directed", usual) in ("true", "1") else lines
-                links.append((edge.attrib["source"], edge.attrib["target"], of_edge(edge)))
+                own = edge.attrib
+                links = arcs if own.get("directed", usual) in ("true", "1") else lines
+                links.append((own["source"], own["target"], of_edge(edge)))
     directed = bool(arcs) or (not lines and graphs[0].get("edgedefault") == "directed")
     if directed and options.directed is not False:
         arcs += [(target, source, data) for source, target, data in lines if source != target]
@@ -57,29 +58,27 @@ def refuse_entities(content: bytes) -> None:
 def _attribute_reader(root: Element, namespace: str, kind: str) -> Callable[[Element], dict[str, Any]]:
     """Make a function that gives the attributes of a node or of an edge, with the defaults of their keys."""
     keys = {key.attrib["id"]: key for key in root.findall(f"{namespace}key")}
-    names = {key_id: key.get("attr.name", key_id) for key_id, key in keys.items()}
-    numeric = {key_id for key_id, key in keys.items() if key.get("attr.type") in _NUMBER_TYPES}
-
-    def value(key_id: str, text: str) -> Any:
-        return float(text) if kind == "edge" and key_id in numeric else text
-
+    numeric = {key_id for key_id, key in keys.items() if kind == "edge" and key.get("attr.type") in _NUMBER_TYPES}
+    meanings = {key_id: (key.get("attr.name", key_id), key_id in numeric) for key_id, key in keys.items()}
     defaults = {
-        names[key_id]: value(key_id, text)
+        meanings[key_id][0]: float(text) if key_id in numeric else text
         for key_id, key in keys.items()
         if key.get("for", "all") in (kind, "all") and (text := key.findtext(f"{namespace}default", "").strip())
     }
     data_tag = f"{namespace}data"
 
     def attributes(element: Element) -> dict[str, Any]:
-        found = dict(defaults)
-        for data in element.findall(data_tag):
-            key_id = data.attrib["key"]
+        found: dict[str, Any] = defaults.copy()
+        for data in element:
+            if data.tag != data_tag:
+                continue
             if len(data):
                 # yEd keeps a node's label among its graphics.
                 if label := data.findtext(".//{*}NodeLabel"):
                     found["label"] = label
-            elif text := (data.text or "").strip():
-                found[names.get(key_id, key_id)] = value(key_id, text)
+            elif (text := data.text) and (text := text.strip()):
+                name, is_number = meanings.get(key_id := data.attrib["key"]) or (key_id, False)
+                found[name] = float(text) if is_number else text
         return found
 
     return attributes
