@@ -31,7 +31,7 @@ def attributed_edges(
     numbered: bool = False,
 ) -> Edges:
     """Build the Edges of one graph. With `numbered`, the format allows no ids other than serial numbers."""
-    *ends, attributes = ([link[part] for link in links] for part in range(3))
+    ends, attributes = [[link[end] for link in links] for end in (0, 1)], [link[2] for link in links]
     places = dict(zip(dict.fromkeys(chain(nodes, *ends)), count()))
     sources, targets = (np.fromiter(map(places.__getitem__, end), np.int32, len(end)) for end in ends)
     ids, named_by = _node_ids({node: nodes.get(node, {}) for node in places}, name_attributes, numbered)
