@@ -250,6 +250,21 @@ def test_a_half_written_line_waits(nights, tmp_path, name, cut):
     assert list(pd.read_parquet(tmp_path / "out/_state/nodes.parquet").node) == ["a", "b", "cd"]
 
 
+@pytest.mark.parametrize("later", ["app.csv.1", "app.csv.gz"])
+def test_a_half_written_line_is_corrected_from_another_path(nights, tmp_path, later):
+    whole = MORNING + "2024-03-01T20:00,a,cd\n"
+    nights({"app.csv": whole[:-2]})
+    (tmp_path / "logs/app.csv").unlink()
+    grown = (whole + hours(2, 0, 2)).encode()
+    assert nights({later: gzip.compress(grown) if later.endswith("gz") else grown}) == {"01": 13, "02": 2}
+    assert list(pd.read_parquet(tmp_path / "out/_state/nodes.parquet").node) == ["a", "b", "cd"]
+
+
+def test_an_older_copy_takes_no_unended_line_away(nights):
+    nights({"app.csv": MORNING + hours(1, 12, 14)[:-1]})
+    assert nights({"backup.csv": MORNING}) == {"01": 14}
+
+
 def test_a_last_line_that_is_never_ended_counts(nights):
     assert nights({"app.csv": MORNING[:-1]}) == {"01": 12}
     assert nights({"app.csv": MORNING + hours(1, 12, 14)[:-1]}) == {"01": 14}

@@ -88,7 +88,19 @@ class LogUpdate:
                 rival = revisions.setdefault(file.was, revision)
                 if sum(file.events.values()) > sum(self._files[rival.file].events.values()):
                     revisions[file.was] = revision
-        return revisions
+        return self._corrections(log_of) | revisions
+
+    def _corrections(self, log_of: dict[int, int]) -> dict[int, Revision]:
+        """Find the files, at any path, that reach a log's last event where that may have been half written."""
+        corrections = {}
+        for number, file in self._files.items():
+            log = self._book.logs.get(log_of[number])
+            if log and log.doubtful_end and log.latest is not None and file.first <= log.latest <= file.last:
+                window = self._reading.windows.number(log.latest)
+                # A longer version has the whole line, where a twin of the old file would have the half.
+                if file.last > log.latest or not file.unended:
+                    corrections[log_of[number]] = Revision(number, log.latest, log.latest + 1, window)
+        return corrections
 
     def _was_up_to_date(self, file: ReadFile, log: int) -> bool:
         """An old backup that is touched has not lost the events that came after it."""
