@@ -220,7 +220,8 @@ def compare(files, trial):
     assert np.allclose(found["distance"], expected["distance"], rtol=1e-5)
     found_clusters, expected_clusters = (read(run, "clusters", ["graph"])["cluster"] for run in (trial, "embedded"))
     assert found_clusters == expected_clusters
-    assert rows_by_folder(files, trial) == rows_by_folder(files, "embedded"), "an attempt's files are left"
+    own, usual = (rows_by_folder(files, run) for run in (trial, "embedded"))
+    assert own == usual, f"an attempt's files are left: {dict(own - usual)}; missing: {dict(usual - own)}"
     return found.num_rows
 
 
