@@ -181,7 +181,7 @@ def _weights_among(attributes: Collection[Mapping[Any, Any]], options: ReadOptio
     name = weight_attribute(list(keys), numeric, options) if attributes else None
     if not name:
         return None
-    with suppress(KeyError):  # twice as quick, where every edge has it
+    with suppress(KeyError):  # indexing spares a method call, if every edge has the attribute
         if type(next(iter(attributes))) is dict:
             return list(map(itemgetter(keys[name]), attributes))
     return list(map(methodcaller("get", keys[name], 1), attributes))

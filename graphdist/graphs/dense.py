@@ -82,7 +82,7 @@ class DenseGraph(Graph):
     def sign_parts(self) -> tuple[Graph, Graph]:
         if not self.has_negative:
             return self, Graph.empty(self.n, self.directed)
-        positive = np.maximum(self.cells, np.zeros_like(self.cells))  # three times as quick as with a scalar
+        positive = np.maximum(self.cells, np.zeros_like(self.cells))  # NumPy is slower with a scalar
         return DenseGraph(self.n, self.directed, positive), DenseGraph(self.n, self.directed, positive - self.cells)
 
     def strengths(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

@@ -52,9 +52,8 @@ def dense_counts(cells: NDArray[np.float32], directed: bool) -> Counts:
         proper = cells.copy()
         proper[:, places] = 0
     total = np.einsum("ij->i", cells, dtype=np.float64)
-    negative = (
-        np.abs(np.minimum(cells, np.zeros_like(cells[0])).sum(axis=1)) if cells.min() < 0 else np.zeros(len(cells))
-    )
+    zeros = np.zeros_like(cells[0])  # NumPy is slower with a scalar
+    negative = np.abs(np.minimum(cells, zeros).sum(axis=1)) if cells.min() < 0 else np.zeros(len(cells))
     largest = np.maximum(proper.max(axis=1), -proper.min(axis=1))
     active = has_edge(cells, directed, edges).sum(axis=1)
     return dict(zip(MEASURED.names, (active, edges, loops, total, negative, largest), strict=False))

@@ -4,7 +4,6 @@ Everything here takes float32 or float64, works in place and releases the GIL. T
 small matrices, which then share each call and need no SciPy.
 """
 
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -112,4 +111,5 @@ def _transpose(source: NDArray[Any], out: NDArray[Any]) -> None:
 
 def _quarters(matrix: NDArray[Any]) -> tuple[NDArray[Any], ...]:
     half = (matrix.shape[-1] + 16) // 32 * 16  # whole vector registers
-    return tuple(matrix[..., rows, columns] for rows, columns in product((slice(half), slice(half, None)), repeat=2))
+    top, bottom = matrix[..., :half, :], matrix[..., half:, :]
+    return top[..., :half], top[..., half:], bottom[..., :half], bottom[..., half:]

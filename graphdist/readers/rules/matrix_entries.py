@@ -22,7 +22,7 @@ def entries(matrix: Any) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[
         return *np.divmod(places, max(matrix.shape[1], 1)), flat[places].astype(np.float64, copy=False)
     rows = matrix.tocsr()
     if not (rows.has_canonical_format and rows.data.all()):
-        rows = matrix.tocsr(copy=True).astype(np.float64, copy=False)
+        rows = rows.copy().astype(np.float64, copy=False)
         rows.sum_duplicates()
         rows.eliminate_zeros()
     sources = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
